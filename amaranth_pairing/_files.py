@@ -35,7 +35,7 @@ def clear_for_writing(path: Path) -> None:
 def check_writable(path: Path) -> None:
     """Learn before a long build, not after it, that this file cannot be written. It changes nothing."""
     with writing_to(path):
-        folder = next(parent for parent in _place(path).parents if parent.exists())
+        folder = next(parent for parent in file_place(path).parents if parent.exists())
         tempfile.TemporaryFile(dir=folder).close()
 
 
@@ -60,7 +60,7 @@ def replace_paths(files: Mapping[Path, bytes], *, remove: Iterable[Path] = ()) -
         partials: dict[Path, Path] = {}
         for path, content in files.items():
             with writing_to(path):
-                place = _place(path)
+                place = file_place(path)
                 partials[place] = _write_beside(place, content, undo)
         # All old files leave before a new one comes, so not even a crash mixes the two sets.
         # A file that is alone needs only its one rename.
@@ -76,7 +76,7 @@ def replace_paths(files: Mapping[Path, bytes], *, remove: Iterable[Path] = ()) -
             _discard(path)
 
 
-def _place(path: Path) -> Path:
+def file_place(path: Path) -> Path:
     """Where a file of this name lies. A folder, a pipe or a device is never replaced."""
     place = Path(os.path.realpath(path))
     if place.is_symlink():
@@ -86,7 +86,7 @@ def _place(path: Path) -> Path:
     return place
 
 
-def _spare_name(path: Path, suffix: str) -> Path:
+def spare_name(path: Path, suffix: str) -> Path:
     # The name is cut, since it may be as long as the system allows.
     return path.with_name(f".{path.name[:40]}.{secrets.token_hex(6)}.{suffix}")
 
@@ -96,7 +96,7 @@ def _write_beside(place: Path, content: bytes, undo: contextlib.ExitStack) -> Pa
         if not folder.exists():
             undo.callback(_discard_if_empty, folder)
             folder.mkdir(exist_ok=True)
-    partial = _spare_name(place, "partial")
+    partial = spare_name(place, "partial")
     undo.callback(_discard, partial)
     with partial.open("xb") as file:
         if place.exists():
@@ -109,7 +109,7 @@ def _write_beside(place: Path, content: bytes, undo: contextlib.ExitStack) -> Pa
 
 
 def _retire(path: Path, undo: contextlib.ExitStack) -> Path:
-    earlier = _spare_name(path, "earlier")
+    earlier = spare_name(path, "earlier")
     undo.callback(_bring_back, earlier, path)
     with writing_to(path):
         path.replace(earlier)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 namespace {
@@ -9,8 +10,9 @@ struct Run {
     Design design;
     uint64_t time = 0;
     bool settled = false;
+    std::string taken;
 
-    Run(const char *folder, const char *vcd) : design(vcd) { design.fill_memories(folder); }
+    explicit Run(const char *folder) { design.fill_memories(folder); }
     void settle() {
         if (!settled) design.settle();
         settled = true;
@@ -31,11 +33,18 @@ struct Run {
 
 #define EXPORT extern "C" __attribute__((visibility("default")))
 
-EXPORT Run *model_open(const char *folder, const char *vcd) { return new Run(folder, vcd); }
-EXPORT void model_close(Run *run) {
+EXPORT Run *model_open(const char *folder) { return new Run(folder); }
+EXPORT void model_finish(Run *run) {
     run->settle();
     run->record();
-    delete run;
+    run->design.end_waveform();
+}
+EXPORT void model_close(Run *run) { delete run; }
+// The text since the last call. The caller writes the file, since the engines mishandle a failure to write.
+EXPORT const char *model_take_waveform(Run *run) {
+    run->taken.clear();
+    run->taken.swap(run->design.waveform);
+    return run->taken.c_str();
 }
 EXPORT void model_set(Run *run, int port, const uint32_t *words) {
     run->design.set(port, words);

@@ -19,6 +19,7 @@ from .._cache import cached_directory, digest, source_digest
 from .._tools import Tool, find_tool, progress
 from ..errors import ToolError
 from .ports import HALF_PERIOD_NS, Port, Top
+from .waveform import Waveform
 
 LIBRARY = "model.so"
 # Of files beside it from which a model fills its memories.
@@ -27,6 +28,8 @@ CONTENTS_SUFFIX = ".hex"
 READ_DESIGN = r"read_rtlil top.il; rename -hide w:\$*"
 # Hidden symbols let several models live in one process.
 CXX_FLAGS = ("-std=c++17", "-fPIC", "-fvisibility=hidden", "-w")
+# A model holds the text of its waveform for at most so many cycles.
+_CYCLES_A_WRITE = 100
 
 
 class Builder(Protocol):
@@ -106,15 +109,16 @@ def build_model(
 class CompiledModel:
     """A library from `build_model`, loaded."""
 
-    def __init__(self, entry: Path, vcd: Path | None) -> None:
+    def __init__(self, entry: Path, waveform: Waveform | None) -> None:
+        self._waveform = waveform
         self.ports = [Port(**fields) for fields in json.loads((entry / "ports.json").read_text())]
         try:
             self._library = ctypes.CDLL(str((entry / LIBRARY).absolute()))
         except OSError as error:
             raise ToolError(f"cannot load the compiled model: {error}") from None
         self._library.model_open.restype = ctypes.c_void_p
-        paths = os.fsencode(entry.absolute()), vcd and os.fsencode(vcd)
-        self._handle = ctypes.c_void_p(self._library.model_open(*paths))
+        self._library.model_take_waveform.restype = ctypes.c_char_p
+        self._handle = ctypes.c_void_p(self._library.model_open(os.fsencode(entry.absolute())))
 
     def set(self, port: Port, bits: int) -> None:
         self._library.model_set(self._handle, port.index, _words(port, bits))
@@ -125,13 +129,32 @@ class CompiledModel:
         return sum(word << 32 * index for index, word in enumerate(words))
 
     def run(self, limit: int, port: Port | None, bits: int) -> int:
+        if self._waveform is None:
+            return self._run(limit, port, bits)
+        for start in range(0, limit, _CYCLES_A_WRITE):
+            asked = min(limit - start, _CYCLES_A_WRITE)
+            done = self._run(asked, port, bits)
+            self._write_waveform()
+            if done < asked:
+                return start + done
+        return limit
+
+    def close(self) -> None:
+        try:
+            self._library.model_finish(self._handle)
+            self._write_waveform()
+        finally:
+            self._library.model_close(self._handle)
+
+    def _write_waveform(self) -> None:
+        if self._waveform is not None:
+            self._waveform.write_bytes(self._library.model_take_waveform(self._handle))
+
+    def _run(self, limit: int, port: Port | None, bits: int) -> int:
         if port is None:
             return self._library.model_run(self._handle, limit, 0, None, 0)
         words = _words(port, bits)
         return self._library.model_run(self._handle, limit, port.index, words, len(words))
-
-    def close(self) -> None:
-        self._library.model_close(self._handle)
 
 
 def _words(port: Port, bits: int) -> "ctypes.Array[ctypes.c_uint32]":

@@ -1,7 +1,7 @@
 // A CXXRTL model as the `Design` that clock_loop.h runs. ports.h is written for each design.
 
 #include <algorithm>
-#include <fstream>
+#include <string>
 #include "top.cc"
 #if TRACE
 #include <cxxrtl/cxxrtl_vcd.h>
@@ -19,12 +19,12 @@ template <size_t N> void load(const cxxrtl::wire<N> &port, uint32_t *words) { lo
 
 struct Design {
     cxxrtl_design::p_top top;
+    std::string waveform;
 #if TRACE
     cxxrtl::debug_items items;
     cxxrtl::vcd_writer writer;
-    std::ofstream file;
 
-    explicit Design(const char *vcd) : file(vcd) {
+    Design() {
         top.debug_info(&items, nullptr, "top ");
         writer.timescale(1, "ns");
         writer.add_without_memories(items);
@@ -32,13 +32,13 @@ struct Design {
     void record(uint64_t time) {
         top.step();
         writer.sample(time);
-        file << writer.buffer;
+        waveform += writer.buffer;
         writer.buffer.clear();
     }
 #else
-    explicit Design(const char *) {}
     void record(uint64_t) {}
 #endif
+    void end_waveform() {}
     void fill_memories(const char *) {}  // their contents are compiled in
     void settle() { top.step(); }
     void rise() { top.p_clk.set(true); top.step(); }

@@ -13,6 +13,7 @@ from .cxxrtl import CxxrtlBuilder
 from .interpreted import InterpretedModel
 from .simulation import Simulation
 from .verilator import VerilatorBuilder
+from .waveform import Waveform
 
 _BUILDERS: dict[str, Callable[[], Builder]] = {"verilator": VerilatorBuilder, "cxxrtl": CxxrtlBuilder}
 ENGINE_NAMES = (*_BUILDERS, "amaranth")
@@ -37,7 +38,7 @@ def simulate(
         Text that changes whenever the component does. Without it, the component is elaborated
         to find its model in the cache.
     vcd
-        A file to write the waveform to. It is complete once the simulation is closed.
+        A file to write the waveform to. It appears when the simulation is closed, for its owner alone.
 
     Raises
     ------
@@ -47,11 +48,17 @@ def simulate(
         A tool that the named engine needs is missing, or the build failed.
     """
     builder = _choose_builder(engine)
-    waveform = None if vcd is None else _writable(Path(vcd))
-    if builder is None:
-        return Simulation("amaranth", InterpretedModel(create(), waveform))
-    entry = build_model(builder, create, key, trace=waveform is not None)
-    return Simulation(builder.name, CompiledModel(entry, waveform))
+    # Opened first, so that a bad name fails before a long build.
+    waveform = None if vcd is None else Waveform(Path(vcd))
+    try:
+        if builder is None:
+            return Simulation("amaranth", InterpretedModel(create(), waveform), waveform)
+        entry = build_model(builder, create, key, trace=waveform is not None)
+        return Simulation(builder.name, CompiledModel(entry, waveform), waveform)
+    except BaseException:
+        if waveform is not None:
+            waveform.discard()
+        raise
 
 
 def _choose_builder(engine: str | None) -> Builder | None:
@@ -72,12 +79,3 @@ def _choose_builder(engine: str | None) -> Builder | None:
             reason = error
     progress(f"Using Amaranth's simulator, which is hundreds of times slower than the others: {reason}")
     return None
-
-
-def _writable(path: Path) -> Path:
-    """Fail now, not after a long build; and the compiled writers would not complain at all."""
-    try:
-        path.open("a").close()
-    except OSError as error:
-        raise UsageError(f"cannot write the waveform {path}: {error.strerror}") from None
-    return path

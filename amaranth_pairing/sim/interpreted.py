@@ -2,13 +2,13 @@
 
 import contextlib
 from collections.abc import Awaitable, Callable
-from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from amaranth.lib import wiring
 from amaranth.sim import Simulator
 
 from .ports import HALF_PERIOD_NS, Port, Top
+from .waveform import Waveform
 
 _Job = Callable[[Any], Awaitable[int]]
 
@@ -16,7 +16,7 @@ _Job = Callable[[Any], Awaitable[int]]
 class InterpretedModel:
     """The simulator wants to call a testbench, so ours waits for jobs and does them one at a time."""
 
-    def __init__(self, component: wiring.Component, vcd: Path | None) -> None:
+    def __init__(self, component: wiring.Component, waveform: Waveform | None) -> None:
         self._top = Top(component)
         self.ports = list(self._top.signals)
         self._job: _Job | None = None
@@ -24,8 +24,8 @@ class InterpretedModel:
         self._simulator = Simulator(self._top.module)
         self._simulator.add_testbench(self._serve)
         self._cleanup = contextlib.ExitStack()
-        if vcd is not None:
-            self._cleanup.enter_context(self._simulator.write_vcd(str(vcd)))
+        if waveform is not None:
+            self._cleanup.enter_context(self._simulator.write_vcd(cast(Any, waveform)))
 
     def set(self, port: Port, bits: int) -> None:
         async def job(context: Any) -> int:

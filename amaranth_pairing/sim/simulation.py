@@ -1,10 +1,12 @@
 """A running design, the same on every engine."""
 
+import sys
 from collections.abc import Iterable
 from typing import Protocol, Self
 
 from ..errors import UsageError
 from .ports import Port
+from .waveform import Waveform
 
 # A compiled model hands control back this often, so that Ctrl-C works.
 _CYCLES_A_CALL = 10_000
@@ -41,10 +43,11 @@ class Simulation:
         The clock edges so far.
     """
 
-    def __init__(self, engine: str, model: Model) -> None:
+    def __init__(self, engine: str, model: Model, waveform: Waveform | None = None) -> None:
         self.engine = engine
         self.cycles = 0
         self._model: Model | None = model
+        self._waveform = waveform
         self._ports = {port.name: port for port in model.ports}
         for port in self._ports.values():
             if port.is_input:
@@ -73,10 +76,17 @@ class Simulation:
         return self._running.get(port) == bits
 
     def close(self) -> None:
-        """Free the model and finish the waveform."""
+        """Free the model and finish the waveform. One that Ctrl-C has cut short is dropped."""
         model, self._model = self._model, None
-        if model is not None:
+        if model is None:
+            return
+        try:
             model.close()
+            if self._waveform is not None and not isinstance(sys.exception(), KeyboardInterrupt):
+                self._waveform.finish()
+        finally:
+            if self._waveform is not None:
+                self._waveform.discard()
 
     def __enter__(self) -> Self:
         return self
@@ -88,6 +98,8 @@ class Simulation:
     def _running(self) -> Model:
         if self._model is None:
             raise UsageError("the simulation is closed")
+        if self._waveform is not None:
+            self._waveform.check()
         return self._model
 
     def _port(self, name: str) -> Port:

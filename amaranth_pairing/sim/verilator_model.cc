@@ -1,6 +1,7 @@
 // A Verilator model as the `Design` that clock_loop.h runs. ports.h is written for each design.
 
 #include <algorithm>
+#include <string>
 #include "Vtop.h"
 #if VM_TRACE
 #include "verilated_vcd_c.h"
@@ -23,20 +24,36 @@ struct Context : VerilatedContext {
     }
 };
 
+#if VM_TRACE
+struct TextSink : VerilatedVcdFile {
+    std::string &text;
+
+    explicit TextSink(std::string &text) : text(text) {}
+    bool open(const std::string &) override { return true; }
+    void close() override {}
+    ssize_t write(const char *bytes, ssize_t size) override {
+        text.append(bytes, size);
+        return size;
+    }
+};
+#endif
+
 struct Design {
     Context context;
     Vtop top{&context};
+    std::string waveform;
 #if VM_TRACE
-    VerilatedVcdC writer;
+    TextSink sink{waveform};
+    VerilatedVcdC writer{&sink};
 
-    explicit Design(const char *vcd) {
+    Design() {
         top.trace(&writer, 99);
-        writer.open(vcd);
+        writer.open("");
     }
-    ~Design() { writer.close(); }
+    void end_waveform() { writer.close(); }
     void record(uint64_t time) { writer.dump(time); }
 #else
-    explicit Design(const char *) {}
+    void end_waveform() {}
     void record(uint64_t) {}
 #endif
     // Arguments are looked up through the newest context, so this cannot wait for the first cycle.
