@@ -41,6 +41,10 @@ class SerialTransport:
             self._serial = serial.Serial(port, baud, timeout=_POLL, write_timeout=timeout, exclusive=True)
         except (OSError, ValueError) as error:
             raise ToolError(f"cannot open {port}: {_open_failure(error)}") from None
+        # A USB serial chip may hold each reply back for 16 ms. pyserial can change that only on Linux,
+        # and not every port there has the setting.
+        with contextlib.suppress(AttributeError, NotImplementedError, ValueError):
+            self._serial.set_low_latency_mode(True)
 
     def read(self, address: int, count: int) -> list[int]:
         words: list[int] = []
