@@ -1,5 +1,6 @@
 """The on-disk cache of compiled microcode, simulation models and reports."""
 
+import errno
 import functools
 import hashlib
 import os
@@ -13,6 +14,9 @@ import platformdirs
 from .errors import ToolError
 
 _MANIFEST = "SHA256"
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+# A write that is refused can leave a few blocks free.
+_LEAST_FREE_BYTES = 1 << 16
 
 
 def cache_root() -> Path:
@@ -51,6 +55,26 @@ def _is_whole(entry: Path) -> bool:
         return False
 
 
+def _unwritable(entry: Path, reason: str | None) -> ToolError:
+    advice = "set AMARANTH_PAIRING_CACHE to a writable folder with room"
+    return ToolError(f"cannot write the cache in {entry.parent} ({reason}); {advice}")
+
+
+def _fill(scratch: Path, fill: Callable[[Path], None]) -> None:
+    try:
+        fill(scratch)
+        (scratch / _MANIFEST).write_bytes(_content_digest(scratch))
+    except OSError as error:
+        if error.errno in _NO_ROOM:
+            raise _unwritable(scratch, error.strerror) from None
+        raise
+    except ToolError:
+        # Yosys cuts its output short without a word, and then the next tool blames that file.
+        if shutil.disk_usage(scratch).free < _LEAST_FREE_BYTES:
+            raise _unwritable(scratch, os.strerror(errno.ENOSPC)) from None
+        raise
+
+
 def cached_directory(kind: str, key: str, fill: Callable[[Path], None]) -> Path:
     """The entry for `key`, made by `fill` in a scratch folder if it is missing or damaged.
 
@@ -64,13 +88,9 @@ def cached_directory(kind: str, key: str, fill: Callable[[Path], None]) -> Path:
         entry.parent.mkdir(parents=True, exist_ok=True)
         scratch = Path(tempfile.mkdtemp(prefix="partial-", dir=entry.parent))
     except OSError as error:
-        raise ToolError(
-            f"cannot write the cache in {entry.parent} ({error.strerror}); "
-            "set AMARANTH_PAIRING_CACHE to a writable folder"
-        ) from None
+        raise _unwritable(entry, error.strerror) from None
     try:
-        fill(scratch)
-        (scratch / _MANIFEST).write_bytes(_content_digest(scratch))
+        _fill(scratch, fill)
         if entry.exists() and not _is_whole(entry):
             shutil.rmtree(entry, ignore_errors=True)
         try:

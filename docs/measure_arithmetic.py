@@ -10,6 +10,7 @@ from amaranth.hdl import Module, Signal
 from amaranth.lib import wiring
 
 from amaranth_pairing import arithmetic as lib
+from amaranth_pairing._files import replace_file
 from amaranth_pairing.curves import get_curve
 from amaranth_pairing.flow import report
 
@@ -135,7 +136,7 @@ def main() -> None:
         print(lines[-1], file=sys.stderr)
     table = "\n".join([START, "", *lines, "", f"Synthesised with Yosys {', '.join(versions)}.", "", END])
     text = re.sub(f"{START}.*{END}", lambda _: table, PAGE.read_text(encoding="utf-8"), flags=re.DOTALL)
-    PAGE.write_text(text, encoding="utf-8")
+    replace_file(PAGE, text.encode())
 
 
 if __name__ == "__main__":

@@ -4,10 +4,12 @@ With --synthesise, the samples are first measured anew, which is slow. Only thos
 """
 
 import csv
+import io
 import sys
 from pathlib import Path
 from typing import Any
 
+from amaranth_pairing._files import replace_file
 from amaranth_pairing.cores import CORE_NAMES, get_core
 from amaranth_pairing.curves import CURVE_NAMES, get_curve
 from amaranth_pairing.curves.seeds import parse_seed
@@ -67,10 +69,11 @@ def synthesise(samples: list[Sample]) -> None:
             used = vars(report(hardware.create(), target=sample["target"]))
             sample.update({name: str(used[name]) for name in ("luts", "dsps", "brams")})
         print(*sample.values(), file=sys.stderr)
-    with SAMPLES.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.DictWriter(file, list(samples[0]), lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(samples)
+    table = io.StringIO()
+    writer = csv.DictWriter(table, list(samples[0]), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(samples)
+    replace_file(SAMPLES, table.getvalue().encode())
 
 
 def main() -> None:

@@ -16,6 +16,7 @@ from cryptography.hazmat.primitives.asymmetric import x448, x25519
 from performance_page import render
 from py_arkworks_bls12381 import GT, G1Point, G2Point
 
+from amaranth_pairing._files import replace_paths
 from amaranth_pairing._tools import find_tool, progress
 from amaranth_pairing.cli.options import run_command
 from amaranth_pairing.cores import get_core
@@ -125,8 +126,8 @@ def main() -> int:
     rows = [measure(design) for design in DESIGNS]
     tools = {"Amaranth": version("amaranth"), "Verilator": find_tool("verilator").version}
     data = {"processor": processor(), "tools": tools, "software": time_software(), "rows": rows}
-    DATA.write_text(json.dumps(data, indent=1) + "\n")
-    DATA.with_suffix(".md").write_text(render(data), encoding="utf-8")
+    texts = {DATA: json.dumps(data, indent=1) + "\n", DATA.with_suffix(".md"): render(data)}
+    replace_paths({path: text.encode() for path, text in texts.items()})
     return 0
 
 

@@ -5,12 +5,14 @@ import os
 import re
 from pathlib import Path
 
-from .._files import replace_file, writing_to
+from .._cache import digest
+from .._files import check_writable, replace_paths, writing_to
+from ..compiler import Image, read_image
 from ..compiler.image import FORMAT
 from ..compiler.picture import OPENINGS, draw_schedule
 from ..cores import build_core
 from ..cores.presets import PROGRAMMABLE_PARAMETERS, NamedCore
-from ..errors import InputError, UsageError
+from ..errors import InputError, ToolkitError, UsageError
 from .modulus import FORMS, prime_of, read_modulus
 from .options import Subparsers, add_core_options, core_from_options
 from .program_file import blaming, load_program_file
@@ -22,6 +24,9 @@ image and its listing. The file is run, as by an import. `run --image` computes 
 """
 _OUR_FILE = re.compile(rb'; \d+ instructions, \d+ registers|\{\s*"format": "%s"' % FORMAT.encode())
 _OUR_PICTURE = re.compile("|".join(OPENINGS.values()).encode())
+# A listing's second line says what was compiled, so that a later run can tell an edit from another program.
+_ORIGIN = re.compile(rb"^; origin ([0-9a-f]{16})", re.MULTILINE)
+_OPENING_BYTES = 4096
 
 
 def add_parser(subparsers: Subparsers) -> None:
@@ -81,26 +86,73 @@ def _users_core(options: argparse.Namespace) -> NamedCore:
     return core
 
 
+def _opening(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(_OPENING_BYTES)
+
+
 def _require_replaceable(path: Path, ours: re.Pattern[bytes], what: str) -> None:
     with writing_to(path):
         is_free = not path.exists() or (path.is_file() and not path.stat().st_size)
-        is_ours = not is_free and path.is_file() and ours.match(path.read_bytes())
+        is_ours = not is_free and path.is_file() and ours.match(_opening(path))
     if not (is_free or is_ours):
         raise InputError(f"{str(path)!r} is no {what}; move it, or choose another name")
+    check_writable(path)
 
 
 def _check_files(image: Path, listing: Path, picture: Path | None) -> None:
-    if image.resolve() == listing.resolve():
-        raise UsageError("the image and the listing need two files")
     for path in (image, listing):
         _require_replaceable(path, _OUR_FILE, "image or listing")
+    if image.resolve() == listing.resolve():
+        raise UsageError("the image and the listing need two files")
     if picture is None:
         return
     if picture.suffix.lower()[1:] not in OPENINGS:
         raise UsageError(f"the picture's name must end in .svg or .html, unlike {str(picture)!r}")
+    _require_replaceable(picture, _OUR_PICTURE, "picture of a schedule")
     if picture.resolve() in (image.resolve(), listing.resolve()):
         raise UsageError("the picture needs a file of its own")
-    _require_replaceable(picture, _OUR_PICTURE, "picture of a schedule")
+
+
+def _origin(options: argparse.Namespace, image: Image) -> str:
+    """A hash of what the command chose, beside the core and the target. Editing the file leaves it alone."""
+    source, here = options.source and options.source.resolve(), Path.cwd()
+    if source and source.is_relative_to(here):
+        source = source.relative_to(here)  # so that a project can move
+    is_given = options.modulus is not None or options.curve is not None
+    modulus = image.modulus if source and is_given else None
+    return digest(ascii((source and source.as_posix(), modulus, _parameters(options))))[:16]
+
+
+def _require_same_design(image: Image, origin: str, image_path: Path, listing_path: Path) -> None:
+    """Designs share a default name, and one must not take the place of another unasked."""
+    try:
+        earlier = read_image(image_path)
+    except ToolkitError:
+        return  # There is nothing to lose.
+    with writing_to(listing_path):
+        recorded = _ORIGIN.search(_opening(listing_path)) if listing_path.exists() else None
+    differs = {
+        "core": earlier.core != image.core,
+        "target": earlier.target != image.target,
+        "curve": repr(earlier.curve) != repr(image.curve),  # It leaves out whether generators were given.
+    }
+    if recorded:
+        differs["source file, modulus or parameter"] = recorded[1].decode() != origin
+    else:
+        differs["modulus"] = earlier.modulus != image.modulus
+        differs["program"] = set(earlier.entry_names).isdisjoint(image.entry_names)
+    for what, is_other in differs.items():
+        if is_other:
+            raise InputError(
+                f"{str(image_path)!r} was compiled with another {what}; "
+                "give -o with a new name, or with this one to replace it"
+            )
+
+
+def _listing(core: NamedCore, origin: str) -> bytes:
+    heading, _, rest = core.program.listing().partition("\n")
+    return f"{heading}\n; origin {origin}\n{rest}".encode()
 
 
 def _handle(options: argparse.Namespace) -> int:
@@ -116,14 +168,14 @@ def _handle(options: argparse.Namespace) -> int:
     _check_files(image_path, listing_path, options.picture)
     core = _users_core(options) if options.source else core_from_options(options, "programmable")
     image = core.image
-    files = {image_path: image.to_bytes(), listing_path: core.program.listing().encode()}
+    origin = _origin(options, image)
+    if options.output is None:
+        _require_same_design(image, origin, image_path, listing_path)
+    files = {image_path: image.to_bytes(), listing_path: _listing(core, origin)}
     if options.picture:
         form = options.picture.suffix.lower()[1:]
         files[options.picture] = draw_schedule(core.program, options.routine, form=form).encode()
-    for path, content in files.items():
-        with writing_to(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-        replace_file(path.resolve(), content)
+    replace_paths(files)
     size = f"{len(image.words):,} instructions, {image.registers_used:,} registers"
     rows = [
         ("image", f"{image_path} ({size}; for {image.core} on {image.target})"),

@@ -11,7 +11,7 @@ from ..arithmetic import get_target
 from ..arithmetic._checks import require_modulus
 from ..curves import get_curve
 from ..curves.montgomery import find_montgomery_curve
-from ..errors import InputError, UsageError
+from ..errors import InputError, ToolError, UsageError
 from ..explore.executors import dask_cluster, local_processes
 from ..explore.folder import PLOT, RESULTS, TABLE, Folder
 from ..explore.jobs import Subject
@@ -126,14 +126,18 @@ def _handle(options: argparse.Namespace) -> int:
     with Runner(sweep, subject, folder, executor, progress) as runner:
         runner.run(compiled=options.compile, synthesised=options.synthesise)
     sweep, rows = runner.sweep, rows_of(runner.sweep)
-    folder.publish(sweep, TABLE, csv_bytes(rows))
-    if fits := any(row.front for row in rows):
-        print(_front_table(rows))
+    plot = no_plot = None
     try:
         if any(point.estimated for point in sweep.points):
-            folder.publish(sweep, PLOT, plot_bytes(sweep, rows))
-    finally:
-        runner.check()
+            plot = plot_bytes(sweep, rows)
+    except ToolError as error:
+        no_plot = error  # The table is of use without it.
+    folder.publish(sweep, csv_bytes(rows), plot)
+    if fits := any(row.front for row in rows):
+        print(_front_table(rows))
+    runner.check()
+    if no_plot:
+        raise no_plot
     if not fits:
         raise InputError(f"no design fits; {folder.path / TABLE} has those that were tried")
     progress(f"{len(sweep.points)} designs are in {folder.path / RESULTS}, {TABLE} and {PLOT}")

@@ -1,14 +1,15 @@
 """A sweep's folder. Nothing in it is replaced unless this sweep wrote it."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from .._cache import digest
-from .._files import replace_file, writing_to
+from .._files import check_writable, replace_files, writing_to
 from ..errors import InputError
 from .results import Question, Sweep
 from .rows import rows_of
-from .sweep_file import read_sweep, sweep_bytes
+from .sweep_file import MAX_FILE_BYTES, read_sweep, sweep_bytes
 
 RESULTS, TABLE, PLOT = "sweep.json", "sweep.csv", "sweep.svg"
 _ADVICE = "move it, or choose another folder with -o"
@@ -18,7 +19,10 @@ def _content(path: Path) -> bytes | None:
     with writing_to(path):
         if path.exists() and not path.is_file():
             raise InputError(f"{str(path)!r} is no ordinary file; {_ADVICE}")
-        return path.read_bytes() if path.exists() else None
+        if not path.exists():
+            return None
+        with path.open("rb") as file:
+            return file.read(MAX_FILE_BYTES + 1)  # We write nothing as large.
 
 
 def _hash(content: bytes) -> str:
@@ -44,6 +48,7 @@ class Folder:
     def __init__(self, path: Path, question: Question) -> None:
         self.path, results = path, path / RESULTS
         self._last = _content(results)
+        check_writable(results)
         try:
             self.stored = None if self._last is None else read_sweep(results)
         except InputError as error:
@@ -65,19 +70,25 @@ class Folder:
         return [_hash(content)]
 
     def save(self, sweep: Sweep) -> None:
+        """Record the results so far."""
+        self._write(sweep, self._written, {})
+
+    def publish(self, sweep: Sweep, table: bytes, plot: bytes | None) -> None:
+        """Write the results, the table and the plot as one set. A plot of an earlier table does not stay."""
+        earlier_table, earlier_plot = self._own_hash(TABLE), self._own_hash(PLOT)
+        if plot is not None:
+            self._write(sweep, (_hash(table), _hash(plot)), {TABLE: table, PLOT: plot})
+        elif earlier_table == [_hash(table)]:
+            self._write(sweep, (*earlier_table, *earlier_plot), {TABLE: table})
+        else:
+            self._write(sweep, (_hash(table),), {TABLE: table}, remove=[PLOT])
+
+    def _write(
+        self, sweep: Sweep, written: tuple[str, ...], others: Mapping[str, bytes], remove: Sequence[str] = ()
+    ) -> None:
         results = self.path / RESULTS
         if _content(results) not in (None, self._last):
             raise InputError(f"another program has changed {results} during this sweep, which stops")
-        content = sweep_bytes(replace(sweep, written=self._written), rows_of(sweep))
-        with writing_to(self.path):
-            self.path.mkdir(parents=True, exist_ok=True)
-        replace_file(results.resolve(), content)
-        self._last = content
-
-    def publish(self, sweep: Sweep, name: str, content: bytes) -> None:
-        """Write the table or the plot. Whenever this is cut short, the hash of what stands there is known."""
-        self._written = (*self._own_hash(TABLE), *self._own_hash(PLOT), _hash(content))
-        self.save(sweep)
-        replace_file((self.path / name).resolve(), content)
-        self._written = (*self._own_hash(TABLE), *self._own_hash(PLOT))
-        self.save(sweep)
+        content = sweep_bytes(replace(sweep, written=written), rows_of(sweep))
+        replace_files(self.path, {RESULTS: content, **others}, remove=remove)
+        self._last, self._written = content, written

@@ -16,7 +16,7 @@ from .results import Sweep
 
 FORMAT = "amaranth-pairing sweep"
 VERSION = 1
-_MAX_FILE_BYTES = 16 << 20
+MAX_FILE_BYTES = 16 << 20
 # The parser recurses, and some libraries raise Python's limit beyond what its stack holds.
 _MAX_BRACKETS = 8000
 # Every JSON reader keeps an integer below this exactly.
@@ -33,7 +33,7 @@ def read_sweep(path: str | os.PathLike[str]) -> Sweep:
     """Raises `UsageError` if the file cannot be opened, and `InputError` if it is no whole sweep."""
     try:
         with open(os.fspath(path), "rb") as file:
-            data = file.read(_MAX_FILE_BYTES + 1)
+            data = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise UsageError(f"cannot read {os.fspath(path)}: {error.strerror}") from None
     with naming(os.fspath(path)):
@@ -41,7 +41,7 @@ def read_sweep(path: str | os.PathLike[str]) -> Sweep:
 
 
 def _document(data: bytes) -> Any:
-    if len(data) > _MAX_FILE_BYTES or data.count(b"[") + data.count(b"{") > _MAX_BRACKETS:
+    if len(data) > MAX_FILE_BYTES or data.count(b"[") + data.count(b"{") > _MAX_BRACKETS:
         raise InputError("it is too large to be a sweep")
     try:
         document = json.loads(data, object_pairs_hook=Object)

@@ -6,6 +6,7 @@ import pytest
 
 from amaranth_pairing.cli import main
 from amaranth_pairing.compiler import read_image
+from tests.disks import contents, full_disk
 from tests.known import TOY_CURVE, known_cases
 
 PROGRAM = """\
@@ -60,6 +61,55 @@ def test_it_follows_a_link_and_replaces_only_its_own_files(cli):
     os.mkfifo("pipe")
     Path("notes").write_text("On amaranth-pairing microcode")
     assert [cli("compile", "mine.py", "--listing", name)[0] for name in ("pipe", "notes")] == [3, 3]
+
+
+def test_a_full_disk_leaves_the_earlier_image_listing_and_picture(cli, tmp_path):
+    command = ("compile", "mine.py", "--picture", "mine.svg")
+    assert cli(*command)[0] == 0
+    Path("mine.py").write_text(PROGRAM.replace("x + y", "x - y"))
+    before = contents(tmp_path)
+    with full_disk(len(before["mine.svg"]) // 2):  # which is room for the other two
+        status, _, reason = cli(*command)
+    assert status == 2 and "cannot write 'mine.svg'" in reason and contents(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    ("other", "has_listing", "what"),
+    [
+        ("mine.py --core balanced", True, "core"),
+        ("mine.py --target xc7", True, "target"),
+        ("mine.py --modulus 101", True, "source file, modulus or parameter"),
+        ("mine.py --adders 3", True, "source file, modulus or parameter"),
+        ("other/mine.py", True, "source file, modulus or parameter"),
+        ("mine.py --modulus 101", False, "modulus"),
+    ],
+)
+def test_another_design_does_not_take_the_default_name(cli, tmp_path, other, has_listing, what):
+    Path("other").mkdir()
+    Path("other/mine.py").write_text(PROGRAM.replace("x + y", "x - y"))
+    cli("compile", "mine.py")
+    if not has_listing:
+        Path("mine.image.lst").unlink()
+    before = contents(tmp_path)
+    status, _, reason = cli("compile", *other.split())
+    assert status == 3 and f"compiled with another {what};" in reason and contents(tmp_path) == before
+    assert cli("compile", *other.split(), "-o", "mine.image.json")[0] == 0
+    assert Path("mine.image.json").read_bytes() != before["mine.image.json"]
+
+
+def test_an_edited_program_replaces_its_image(cli):
+    cli("compile", "mine.py")
+    Path("mine.py").write_text(PROGRAM.replace("1009", "101").replace("check", "renamed"))
+    assert cli("compile", "./mine.py", "--core", "programmable")[0] == 0
+    image = read_image("mine.image.json")
+    assert (image.modulus, image.entry_names) == (101, ("renamed",))
+
+
+def test_a_presets_image_is_replaced_only_for_the_same_curve(cli):
+    command = ("compile", "--core", "lightweight", "--target", "ice40", "--curve")
+    assert [cli(*command, TOY_CURVE)[0] for _ in range(2)] == [0, 0]
+    status, _, reason = cli(*command, "bn:5")
+    assert status == 3 and "compiled with another curve" in reason
 
 
 def test_the_listing_has_an_operand_and_a_result_of_one_name(cli):

@@ -1,6 +1,8 @@
 """`amaranth-pairing explore`: its results, resuming, and what it refuses."""
 
+import errno
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -11,7 +13,7 @@ from amaranth_pairing.cli import explore as command
 from amaranth_pairing.cli.device_names import find_device
 from amaranth_pairing.compiler import run_model
 from amaranth_pairing.curves import get_curve
-from amaranth_pairing.explore import build, folder, read_sweep
+from amaranth_pairing.explore import build, read_sweep
 from amaranth_pairing.flow import report
 from amaranth_pairing.formulas.entry_points import pairing_operands
 from tests.known import TOY_CURVE, known_cases
@@ -96,21 +98,33 @@ def test_an_interrupted_sweep_repeats_no_finished_job(explore, monkeypatch):
         assert Path("sweep", name).read_bytes() == Path("whole", name).read_bytes()
 
 
-@pytest.mark.parametrize("writes", range(6))
-def test_a_stop_between_any_two_writes_leaves_a_folder_that_resumes(explore, monkeypatch, writes):
+def test_the_three_files_are_replaced_together_or_not_at_all(explore, monkeypatch):
     assert explore(SMALL) == 0
-    left, write = iter(range(writes)), folder.replace_file
+    before, rename = files(), os.replace
 
-    def stopping(path, content):
-        if next(left, None) is None:
-            raise KeyboardInterrupt
-        write(path, content)
+    def failing(source, target):
+        if (Path(source).suffix, Path(target).name) == (".partial", "sweep.svg"):
+            raise OSError(errno.ENOSPC, "No space left on device")
+        rename(source, target)
 
     with monkeypatch.context() as patch:
-        patch.setattr(folder, "replace_file", stopping)
-        assert explore(SMALL, "--mhz", "10") == 130
+        patch.setattr(os, "replace", failing)
+        assert explore(SMALL, "--mhz", "10") == 2
+    assert "sweep.svg' (No space left on device)" in explore.reason and files() == before
     assert (explore(SMALL, "--mhz", "20"), explore.jobs) == (0, [])
     assert {row["mhz"] for row in explore.rows()} == {"20.0"}
+
+
+def test_a_plot_that_cannot_be_drawn_again_stays_only_beside_its_own_table(explore, monkeypatch):
+    assert explore(SMALL) == 0
+    before = files()
+
+    def missing(sweep, rows):
+        raise ToolError("the plot needs matplotlib")
+
+    monkeypatch.setattr(command, "plot_bytes", missing)
+    assert explore(SMALL) == 4 and files() == before
+    assert explore(SMALL, "--mhz", "10") == 4 and sorted(os.listdir("sweep")) == ["sweep.csv", "sweep.json"]
 
 
 def test_a_failed_job_is_repeated_and_a_refused_design_is_not(explore):
@@ -205,7 +219,7 @@ def test_designs_too_big_for_the_device_are_kept_off_the_front(explore):
         ("--dsps 1 --modulus 1008", 3, "modulus must be odd"),
         ("--dsps 1 --modulus 1e9", 3, "cannot read the modulus '1e9'"),
         ("--dsps 1 --modulus 7 --compile 1", 2, "--compile is for a curve"),
-        ("--dsps 1 --modulus 7 -o file", 2, "cannot write 'file'"),
+        ("--dsps 1 --modulus 7 -o file", 2, "cannot write 'file/sweep.json' (Not a directory)"),
     ],
 )
 def test_bad_options_are_refused(explore, line, status, reason):
