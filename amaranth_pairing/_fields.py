@@ -1,33 +1,41 @@
-"""The fields of a JSON document, as people write them. Documents come from `json.load` or from our reader."""
+"""The fields of a JSON document, as people write them."""
 
+import binascii
 import contextlib
 import json
 import re
+import string
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from ._text import PEM_MARK, is_der, wrapped_key
 from .errors import InputError
 
 # Far above any operand, and below the length at which Python refuses to convert a decimal.
-_MAX_DIGITS = 4000
+MAX_DIGITS = 4000
 _MAX_QUOTED = 28
+_HEX_BYTES = re.compile(
+    r"""(?: [0-9a-fA-F]{64} (?![xX]) :?                # many bytes at a time, for speed
+          | [0-9a-fA-F] \s*+ [0-9a-fA-F] (?![xX]) :?   # one byte, which a colon may follow
+          | \s++
+          | (?<!\S) 0[xX]                              # at the start of a word
+        )*+""",
+    re.VERBOSE,
+)
+_HALF_A_BYTE = re.compile(r"[0-9a-fA-F]\s*+(?::|(?<!\S)0[xX]|\Z)")
+_STRAY = re.compile(r"[^0-9a-fA-F\s]")
+_NO_DIGITS = bytes(byte for byte in range(128) if chr(byte) not in string.hexdigits)
 
 
 class Object(dict[str, Any]):
     """A JSON object that remembers the keys that it was given more than once."""
 
+    __slots__ = ("repeated",)
+
     def __init__(self, pairs: list[tuple[str, Any]]) -> None:
         super().__init__(pairs)
         self.repeated = [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]
-
-
-@dataclass(frozen=True)
-class Number:
-    """A JSON number as it was written. It is judged only if a field that we read holds it."""
-
-    text: str
 
 
 class Document(NamedTuple):
@@ -90,37 +98,55 @@ def read_integer(field: str, value: Any, *, secret: bool = False) -> int:
         if value < 0:
             raise InputError(f"{field} is negative")
         return value
-    if isinstance(value, float):
-        value = Number(repr(value))
-    if not isinstance(value, str | Number):
+    if not isinstance(value, str | float):
         raise InputError(f"{field} must be an integer, not {describe(value)}")
-    text = value.strip() if isinstance(value, str) else value.text
-    if len(text) > _MAX_DIGITS:
+    text = str(value).strip()
+    if len(text) > MAX_DIGITS:
         raise InputError(f"{field} is too long, at {len(text):,} characters")
     if re.fullmatch(r"0[xX][0-9a-fA-F\s]+", text):
         return int("".join(text.split()), 16)
     if re.fullmatch(r"[0-9]+", text):
         return int(text)
+    if PEM_MARK in text:
+        raise InputError(f"{field} is {wrapped_key('PEM')}")
+    if re.fullmatch(r"(?:[0-9a-fA-F]{2}:\s*)+[0-9a-fA-F]{2}", text):
+        raise InputError(
+            f"{field} is bytes with colons; write a number as 0x and its digits, high byte first"
+        )
     quoted = "" if secret else f": {shorten(text)}"
     if re.match(r"-[0-9]", text):
         raise InputError(f"{field} is negative{quoted}")
-    if isinstance(value, Number):
+    if isinstance(value, float):
         raise InputError(f"{field} is a floating-point number, which may have lost digits{quoted}")
     if re.fullmatch(r"[0-9a-fA-F]+", text):
         raise InputError(f"{field} looks like hex without 0x{quoted}")
     raise InputError(f"{field} is neither 0x hex nor decimal{quoted}")
 
 
-def read_hex(field: str, value: Any) -> bytes:
-    """Bytes in either case, with any white space, and with or without 0x before each group of digits."""
+def read_hex(field: str, value: object, *, secret: bool = False) -> bytes:
+    """Bytes in either case, with any white space, with colons between them, and with 0x before any group."""
     text = read_text(field, value).removeprefix("\ufeff")
-    groups = ["".join(group.split()) for group in re.split(r"(?<!\S)0[xX]", text)]
-    for group in groups:
-        if stray := re.search(r"[^0-9a-fA-F]", group):
-            raise InputError(f"{field} has {stray[0]!a}, which is no hex digit")
-        if len(group) % 2:
-            raise InputError(f"{field} has an odd number of hex digits, {len(group)}; a byte takes two")
-    return bytes.fromhex("".join(groups))
+    whole_bytes = _HEX_BYTES.match(text)
+    end = whole_bytes.end() if whole_bytes else 0
+    if end < len(text):
+        raise InputError(f"{field} {_fault_in_hex(text, end, secret)}")
+    # No step makes an object for each byte, since the input of a precompile can be many megabytes.
+    unprefixed = text.replace("0x", "").replace("0X", "")
+    return binascii.unhexlify(unprefixed.encode("ascii", "ignore").translate(None, _NO_DIGITS))
+
+
+def _fault_in_hex(text: str, position: int, secret: bool) -> str:
+    if PEM_MARK in text:
+        return f"is {wrapped_key('PEM')}"
+    with contextlib.suppress(ValueError):
+        if is_der(binascii.a2b_base64(text[:MAX_DIGITS])):
+            return f"is the base64 of {wrapped_key('PEM or DER')}"
+    stray = _STRAY.search(text, position)
+    if stray is None or _HALF_A_BYTE.match(text, position):
+        return "has an odd number of hex digits; a byte takes two"
+    if secret:
+        return "has a character that is no hex digit"
+    return f"has {stray[0]!a}, which is no hex digit"
 
 
 def read_octets(field: str, value: Any, *lengths: int) -> bytes:
@@ -129,6 +155,8 @@ def read_octets(field: str, value: Any, *lengths: int) -> bytes:
         raise InputError(f"{field} must be bytes, not {type(value).__name__}")
     data = bytes(value)
     if lengths and len(data) not in lengths:
+        if is_der(data):
+            raise InputError(f"{field} is {wrapped_key('DER')}")
         raise InputError(f"{field} must be {' or '.join(map(str, lengths))} bytes, not {len(data)}")
     return data
 
@@ -143,7 +171,7 @@ def describe(value: Any) -> str:
         return "a string"
     if isinstance(value, bool | None):
         return json.dumps(value)
-    return "a number" if isinstance(value, Number | int | float) else type(value).__name__
+    return "a number" if isinstance(value, int | float) else type(value).__name__
 
 
 def shorten(text: str) -> str:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from .._fields import naming
 from ..errors import UsageError
-from .cases import read_document
+from .files import read_document
 from .operations import read_operands
 
 if TYPE_CHECKING:

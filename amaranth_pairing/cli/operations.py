@@ -23,7 +23,7 @@ class Request(NamedTuple):
 
     name: str
     core: NamedCore
-    cases: Iterator[Any] | None
+    cases: Iterable[object] | None
     driver: Callable[[], Driver]
     trusted: bool
 

@@ -1,11 +1,15 @@
 """What the commands share: the options that pick a core, and the way that they fail."""
 
 import argparse
+import contextlib
 import os
 import sys
+import traceback
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
+from .._text import without_keys
 from ..errors import ToolError, ToolkitError, UsageError
 
 if TYPE_CHECKING:
@@ -39,7 +43,7 @@ class ArgumentParser(argparse.ArgumentParser):
             self.intermixed = True
 
     def error(self, message: str) -> NoReturn:
-        raise UsageError(f"{message} (see {self.prog} --help)")
+        raise UsageError(f"{without_keys(message)} (see {self.prog} --help)")
 
 
 def add_core_options(
@@ -91,43 +95,60 @@ def core_from_options(options: argparse.Namespace, default_core: str = "balanced
 
 
 def run_command(command: Callable[[], int], program: str) -> int:
-    """Call `command` and return its exit status. A failure that is no bug becomes one line on stderr."""
+    """Call `command` and return its exit status. Any failure becomes one line on standard error.
+
+    Python's own status for an uncaught exception is 1, which here means "invalid".
+    """
     # Python makes a closed standard stream None.
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+    status, reason = _outcome(command)
+    if reason is not None:
+        with contextlib.suppress(OSError):
+            print(f"{program}: {' '.join(reason.splitlines())}", file=sys.stderr)
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            # The interpreter's last flush would fail too, and replace the status.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    return status
+
+
+def _outcome(command: Callable[[], int]) -> tuple[int, str | None]:
+    """The exit status, and the reason to show."""
     try:
         try:
             status = command()
         except SystemExit as stop:
             # argparse leaves this way after --help.
-            if not isinstance(stop.code, int | None):
+            if stop.code:
                 raise
-            status = stop.code or 0
+            status = 0
         sys.stdout.flush()
     except ToolkitError as error:
-        return _fail(program, str(error), error.exit_status)
+        return error.exit_status, str(error)
     except KeyboardInterrupt:
-        return _fail(program, "interrupted", _INTERRUPTED)
+        return _INTERRUPTED, "interrupted"
     except BrokenPipeError:
         # The reader has seen enough, as `head` does.
-        _abandon_output()
-        return _BROKEN_PIPE
+        return _BROKEN_PIPE, None
     except OSError as error:
-        try:
-            sys.stdout.flush()
-        except OSError:
-            _abandon_output()
         place = f"{error.filename}: " if error.filename else ""
-        return _fail(program, f"{place}{error.strerror or error}", ToolError.exit_status)
-    return status
+        return ToolError.exit_status, f"{place}{error.strerror or error}"
+    except MemoryError:
+        return ToolError.exit_status, "out of memory"
+    except BaseException as error:  # a panic in a Rust library is no `Exception`
+        return ToolError.exit_status, _internal_error(error)
+    return status, None
 
 
-def _abandon_output() -> None:
-    """Keep the interpreter's last flush of standard output from failing again."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def _fail(program: str, reason: str, status: int) -> int:
-    print(f"{program}: {' '.join(reason.splitlines())}", file=sys.stderr)
-    return status
+def _internal_error(error: BaseException) -> str:
+    if sys.flags.dev_mode:
+        with contextlib.suppress(OSError):
+            traceback.print_exception(error)
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    summary = without_keys(traceback.format_exception_only(error)[-1].strip())
+    place = f"{Path(frame.filename).name}:{frame.lineno}"
+    return f"internal error at {place}: {summary} (PYTHONDEVMODE=1 shows the traceback)"

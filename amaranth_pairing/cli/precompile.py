@@ -5,7 +5,7 @@ import argparse
 from .._fields import naming, read_hex
 from ..protocols import precompile
 from ..protocols.precompiles import CURVE_OF_PRECOMPILE
-from .cases import read_plain_text
+from .files import read_plain_text
 from .options import Subparsers
 from .protocol_options import add_protocol_options, compute
 

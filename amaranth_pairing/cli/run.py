@@ -4,11 +4,13 @@ import argparse
 import contextlib
 import functools
 
+from .._text import without_keys
 from ..curves import Curve
 from ..errors import UsageError
 from ..formulas import OTHER_PAIRINGS
-from .cases import open_cases, source_name
+from .cases import read_cases
 from .connection import add_connection_options, check_connection_options, connect_from_options
+from .files import source_name
 from .operations import (
     Operation,
     Request,
@@ -71,9 +73,10 @@ def _run(options: argparse.Namespace) -> int:
     check_connection_options(options)
     name = options.operation
     if options.image is None and name not in _OPERATIONS:
-        raise UsageError(f"unknown operation {name!r}; the known ones are {', '.join(_OPERATIONS)}")
+        known = ", ".join(_OPERATIONS)
+        raise UsageError(f"unknown operation {without_keys(name)!r}; the known ones are {known}")
+    cases = None if options.file is None else read_cases(options.file)
     with contextlib.ExitStack() as stack:
-        cases = None if options.file is None else stack.enter_context(open_cases(options.file))
         default = name if name in _LADDERS else "programmable" if name in OTHER_PAIRINGS else "balanced"
         core = core_from_options(options, default)
         # A user's entry point may have any name, ours included.

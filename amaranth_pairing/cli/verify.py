@@ -6,17 +6,17 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from .._fields import Document, read_hex, read_octets
-from ..errors import UsageError
-from ..host import Driver
+from .._fields import Document, naming, read_hex, read_octets
+from ..errors import InputError, UsageError
+from ..host import Driver, Result
 from ..protocols import Bls, verify_kzg
 from ..protocols.compressed import CURVE
 from ..protocols.drand import verify_documents
-from ..protocols.groth16 import setup_warning, verify_claim
+from ..protocols.groth16 import verify_claim
 from ..protocols.layout import FIELD_BYTES
 from ..protocols.session import Verdict
 from ..protocols.snarkjs import read_claim
-from .cases import read_document
+from .files import read_document
 from .options import ArgumentParser, Subparsers
 from .protocol_options import add_protocol_options, compute
 
@@ -24,6 +24,10 @@ _OUTCOMES = """\
 Prints valid (exit status 0) or invalid (1). Malformed input is refused (3). The arithmetic runs on
 simulated RTL, or on a board with --port.
 """
+_UNPROVEN = (
+    "several keys sign one message, so one of them could be made to cancel the others; give each key's proof "
+    "of possession with --possession, or --keys-proven if those have been checked before"
+)
 _KZG_FIELDS = {
     "commitment": "a compressed point of 48 bytes",
     "z": "where the polynomial is evaluated: 32 bytes, big-endian",
@@ -57,6 +61,16 @@ def add_parser(subparsers: Subparsers) -> None:
     bls.add_argument("--message", **many, help="one for each key, or one that all keys signed")
     bls.add_argument("--signature", **one, help="a compressed point of the other group")
     bls.add_argument(
+        "--possession",
+        metavar="HEX",
+        action="append",
+        default=[],
+        help="a proof of possession for each key, in their order; several keys on one message need them",
+    )
+    bls.add_argument(
+        "--keys-proven", action="store_true", help="each key's proof of possession has been checked before"
+    )
+    bls.add_argument(
         "--dst", metavar="TEXT", action=_Once, help="the ciphersuite's tag (default: Ethereum's)"
     )
 
@@ -64,6 +78,9 @@ def add_parser(subparsers: Subparsers) -> None:
     drand.add_argument("beacon", metavar="beacon.json", help="what a node serves for one round")
     drand.add_argument(
         "--chain", metavar="info.json", action=_Once, required=True, help="the chain's key and scheme"
+    )
+    drand.add_argument(
+        "--chain-hash", metavar="HEX", action=_Once, help="refuse any chain but the one with this hash"
     )
 
     groth16 = add("groth16", _groth16, "a Groth16 proof from snarkjs, on bn128 or bls12381")
@@ -73,6 +90,11 @@ def add_parser(subparsers: Subparsers) -> None:
         metavar="FILE",
         nargs=3,
         help="verification_key.json, public.json and proof.json, in any order",
+    )
+    groth16.add_argument(
+        "--allow-test-key",
+        action="store_true",
+        help="accept a key under which anyone can forge a proof, such as one whose gamma equals its delta",
     )
 
     kzg = add("kzg", _kzg, "a point proof of EIP-4844, with the mainnet setup")
@@ -88,27 +110,43 @@ def _bls(options: argparse.Namespace) -> int:
     signature = read_hex("--signature", options.signature)
     key_group = len(read_octets("--pubkey", keys[0], FIELD_BYTES, 2 * FIELD_BYTES)) // FIELD_BYTES
     dst = None if options.dst is None else os.fsencode(options.dst)
+    proofs = _read_each("--possession", options.possession)
+    one_message = len(keys) > len(messages) == 1
+    if proofs and len(proofs) != len(keys):
+        counts = f"there are {len(proofs)} for {len(keys)}"
+        raise InputError(f"each --pubkey needs one --possession, and {counts}")
+    if (one_message or len(set(messages)) < len(messages)) and not (proofs or options.keys_proven):
+        raise InputError(_UNPROVEN)
 
     def check(driver: Driver) -> Verdict:
         bls = Bls(driver, key_group=key_group, dst=dst)
-        if len(keys) > len(messages) == 1:
-            return bls.fast_aggregate_verify(keys, messages[0], signature)
-        return bls.aggregate_verify(keys, messages, signature)
+        if one_message:
+            verdicts = [bls.fast_aggregate_verify(keys, messages[0], signature)]
+        else:
+            verdicts = [bls.aggregate_verify(keys, messages, signature)]
+        verdicts += [_possession(bls, n, keys[n - 1], proof) for n, proof in enumerate(proofs, start=1)]
+        return Result(all(verdicts), sum(verdict.cycles for verdict in verdicts))
 
     return _answer(options, CURVE, check)
 
 
+def _possession(bls: Bls, number: int, key: bytes, proof: bytes) -> Verdict:
+    with naming(f"--possession {number}"):
+        verdict = bls.verify_possession(key, proof)
+    if not verdict:
+        print(f"--possession {number} is no proof of possession for --pubkey {number}", file=sys.stderr)
+    return verdict
+
+
 def _drand(options: argparse.Namespace) -> int:
     beacon, chain = _read_documents([options.beacon, options.chain])
-    return _answer(options, CURVE, lambda driver: verify_documents(driver, beacon, chain))
+    pinned = None if options.chain_hash is None else read_hex("--chain-hash", options.chain_hash)
+    return _answer(options, CURVE, lambda driver: verify_documents(driver, beacon, chain, pinned))
 
 
 def _groth16(options: argparse.Namespace) -> int:
-    claim = read_claim(_read_documents(options.files))
-    status = _answer(options, claim.curve, lambda driver: verify_claim(driver, claim))
-    if warning := setup_warning(claim):
-        print(f"warning: {warning}", file=sys.stderr)
-    return status
+    claim, allowed = read_claim(_read_documents(options.files)), options.allow_test_key
+    return _answer(options, claim.curve, lambda driver: verify_claim(driver, claim, allow_test_key=allowed))
 
 
 def _kzg(options: argparse.Namespace) -> int:

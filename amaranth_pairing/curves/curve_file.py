@@ -6,18 +6,20 @@ names no version is of version 1.
 """
 
 import difflib
-import json
 import os
 import re
 import tomllib
 from typing import Any
 
+from .._text import decode_text
 from ..errors import InputError, ToolkitError, UsageError
 from .curve import Curve
 from .seeds import parse_seed
 
 _VERSION = 1
 _MAX_FILE_BYTES = 64 << 10
+# The parser takes memory in the square of the parts of a dotted key, and a curve file has no such keys.
+_MAX_DOTS = 500
 _EXAMPLES = {"family": 'family = "BLS12"', "seed": 'seed = "-0x26"'}
 _NUMBERS, _LISTS = ("a", "b", "i2"), ("v2", "xi", "g1", "g2")
 _KEYS = ("version", *_EXAMPLES, *_NUMBERS, *_LISTS)
@@ -39,20 +41,30 @@ def read_curve(path: str | os.PathLike[str]) -> Curve:
 def _parse(data: bytes) -> dict[str, Any]:
     if len(data) > _MAX_FILE_BYTES:
         raise InputError(f"it is larger than {_MAX_FILE_BYTES >> 10} KiB, so it is no curve file")
-    # All that we read is ASCII, so a comment in some other encoding need not stop us.
-    lines = re.split(r"\r\n?|\n", data.decode(json.detect_encoding(data), errors="replace").lstrip("\ufeff"))
+    lines = re.split(r"\r\n?|\n", decode_text(data).replace("\N{NO-BREAK SPACE}", " "))
     if any(line.startswith("```") for line in lines):
         raise InputError("remove the Markdown fence around it")
+    if any(line.count(".") > _MAX_DOTS and not line.lstrip().startswith("#") for line in lines):
+        raise InputError(f"it has a line with more than {_MAX_DOTS} dots, so it is no curve file")
     try:
-        return tomllib.loads("\n".join(lines).replace("\N{NO-BREAK SPACE}", " "))
+        return tomllib.loads("\n".join(lines))
     except tomllib.TOMLDecodeError as error:
-        where = re.search(r"at line (\d+)", str(error))
-        line = lines[int(where[1]) - 1 if where else -1]
-        unquoted = "Cannot overwrite" not in str(error) and re.match(r"\s*(family|seed)\s*=\s*[^\s\"']", line)
-        advice = f"; the {unquoted[1]} needs plain quotes, as in {_EXAMPLES[unquoted[1]]}" if unquoted else ""
+        key = _unquoted_key(lines)
+        advice = f"; the {key} needs plain quotes, as in {_EXAMPLES[key]}" if key else ""
         raise InputError(f"not TOML: {error}{advice}") from None
     except (ValueError, RecursionError):
         raise InputError("it holds a number that is too long, or lists that are nested too deeply") from None
+
+
+def _unquoted_key(lines: list[str]) -> str | None:
+    """The family or the seed, if it has no plain quotes and is no TOML without them."""
+    for line in lines:
+        if unquoted := re.match(r"\s*(family|seed)\s*=\s*[^\s\"']", line):
+            try:
+                tomllib.loads(line)
+            except (ValueError, RecursionError):
+                return unquoted[1]
+    return None
 
 
 def _curve_of(fields: dict[str, Any]) -> Curve:

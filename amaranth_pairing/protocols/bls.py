@@ -1,5 +1,6 @@
-"""BLS signatures on BLS12-381, after the CFRG draft, with Ethereum's ciphersuite by default."""
+"""BLS signatures on BLS12-381, after draft-irtf-cfrg-bls-signature-06."""
 
+import itertools
 import re
 import secrets
 from collections.abc import Iterable
@@ -16,6 +17,8 @@ from .session import Affine, Session, Verdict
 
 # A forged batch passes with a chance of one in this many.
 _BATCH_WEIGHTS = 1 << 128
+# Of keys or signatures in one call. It ends an endless iterator.
+_MAX_ITEMS = 1 << 22
 
 
 def ciphersuite(signature_group: int, scheme: str) -> bytes:
@@ -36,7 +39,7 @@ class Bls:
         check_group(key_group)
         self._driver, self._key_group, self._signature_group = driver, key_group, 3 - key_group
         self._dst = ciphersuite(self._signature_group, "POP") if dst is None else read_tag(dst)
-        named = re.search(rb"_(?:RO|NU)_(NUL|AUG)_", self._dst)
+        named = re.search(rb"_(?:RO|NU)_(NUL|AUG)[_:]", self._dst)
         self._scheme = named[1].decode() if named else "POP"
         self._curve = self._begin().curve
 
@@ -66,19 +69,25 @@ class Bls:
     def aggregate_keys(self, keys: Iterable[bytes]) -> Result[bytes]:
         """One key for many signers of one message, on the terms of `fast_aggregate_verify`."""
         session, group = self._begin(), self._key_group
-        return session.result(compress(group, _sum(session, group, self._keys(session, keys))))
+        if (total := _sum(session, group, self._keys(session, keys))) is None:
+            raise InputError("the public keys cancel: their sum is infinity, for which anyone can sign")
+        return session.result(compress(group, total))
 
     def verify(self, key: bytes, message: bytes, signature: bytes) -> Verdict:
         return self.aggregate_verify([key], [message], signature)
 
     def aggregate_verify(self, keys: Iterable[bytes], messages: Iterable[bytes], signature: bytes) -> Verdict:
-        """Whether each key signed its own message. Under a tag of the basic scheme they must all differ."""
+        """Whether each key signed its own message.
+
+        Under a tag of the basic scheme the messages must all differ. Under Ethereum's, equal ones are sound
+        only if each key came with a proof of possession.
+        """
         session = self._begin()
         points, hashes = self._claims(session, keys, messages)
         [signed] = self._signatures(session, [signature])
         if self._scheme == "NUL" and len(set(hashes)) < len(hashes):
             return session.verdict(False)
-        return check_signature(session, self._key_group, points, hashes, signed)
+        return self._check_aggregate(session, points, hashes, signed)
 
     def fast_aggregate_verify(self, keys: Iterable[bytes], message: bytes, signature: bytes) -> Verdict:
         """Whether all keys signed the message. Sound only if each key came with a proof of possession.
@@ -89,20 +98,19 @@ class Bls:
             keys = _listed("public key", keys)
             return self.aggregate_verify(keys, [message] * len(keys), signature)
         session, hashed = self._begin(), self._hash(message)
-        key = _sum(session, self._key_group, self._keys(session, keys))
+        points = self._keys(session, keys)
         [signed] = self._signatures(session, [signature])
-        if key is None:  # keys that cancel would accept the signature at infinity for any message
-            return session.verdict(False)
-        return check_signature(session, self._key_group, [key], [hashed], signed)
+        return self._check_aggregate(session, points, [hashed] * len(points), signed)
 
     def batch_verify(
         self, keys: Iterable[bytes], messages: Iterable[bytes], signatures: Iterable[bytes]
     ) -> Verdict:
         """Whether every one of these separate signatures holds, by one check with random weights."""
         session, driver = self._begin(), self._driver
+        keys, signatures = _listed("public key", keys), _listed("signature", signatures)
+        _check_count("signatures", len(signatures), len(keys))
         points, hashes = self._claims(session, keys, messages)
         signed = self._signatures(session, signatures)
-        _check_count("signatures", len(signed), len(points))
         weights = [1 + secrets.randbelow(_BATCH_WEIGHTS) for _ in signed]
         total = session.take(driver.multi_scalar(self._signature_group, signed, weights, trusted=True))
         # The weight may go on either side of a pairing, and G1 is the cheaper one.
@@ -110,6 +118,21 @@ class Bls:
         for n, weight in enumerate(weights):
             in_g1[n] = session.take(driver.multiply(1, in_g1[n], weight, trusted=True))
         return check_signature(session, self._key_group, points, hashes, total)
+
+    def _check_aggregate(
+        self, session: Session, keys: list[Affine], hashes: list[Affine], signature: Affine
+    ) -> Verdict:
+        """The draft's CoreAggregateVerify, in which the keys of one message count as their sum."""
+        signers: dict[Affine, list[Affine]] = {}
+        for key, hashed in zip(keys, hashes, strict=True):
+            signers.setdefault(hashed, []).append(key)
+        sums: list[Affine] = []
+        for points in signers.values():
+            key = points[0] if len(points) == 1 else _sum(session, self._key_group, points)
+            if key is None:  # keys that cancel would vouch for any message, with no signature of theirs
+                return session.verdict(False)
+            sums.append(key)
+        return check_signature(session, self._key_group, sums, list(signers), signature)
 
     def _begin(self) -> Session:
         return Session(self._driver, "a BLS signature", CURVE)
@@ -171,8 +194,10 @@ def _sum(session: Session, group: int, points: list[Affine]) -> Affine:
 def _listed(noun: str, items: Iterable[bytes]) -> list[bytes]:
     if isinstance(items, bytes | bytearray | str) or not isinstance(items, Iterable):
         raise InputError(f"expected a list of {noun}s, not {type(items).__name__}")
-    if not (listed := list(items)):
+    if not (listed := list(itertools.islice(items, _MAX_ITEMS + 1))):
         raise InputError(f"at least one {noun} is needed")
+    if len(listed) > _MAX_ITEMS:
+        raise InputError(f"there are more than {_MAX_ITEMS:,} {noun}s, which is the limit")
     return listed
 
 

@@ -1,8 +1,8 @@
 """drand's beacons, from the two documents that a node serves."""
 
 import hashlib
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, TypeVar
 
 from .._fields import (
     Document,
@@ -24,6 +24,8 @@ from .compressed import CURVE, read_compressed
 from .layout import FIELD_BYTES
 from .session import Session, Verdict
 
+T = TypeVar("T")
+
 
 class _Scheme(NamedTuple):
     key_group: int
@@ -42,20 +44,36 @@ _SCHEMES = {
 }
 _ROUND_BYTES = 8
 _HASH_BYTES = 32
+# A field's name in the first and in the second version of the API.
+_SCHEME_FIELDS = ("schemeID", "scheme")
+_HASH_FIELDS = ("hash", "chain_hash")
+_SEED_FIELDS = ("groupHash", "genesis_seed")
+_HASHED = "the chain's hash covers it, so give all that a node serves at /info"
 
 
-def verify_drand(driver: Operations, beacon: Mapping[str, Any], chain: Mapping[str, Any]) -> Verdict:
+def verify_drand(
+    driver: Operations,
+    beacon: Mapping[str, Any],
+    chain: Mapping[str, Any],
+    *,
+    chain_hash: bytes | None = None,
+) -> Verdict:
     """Whether the chain's key signed this round, and `randomness`, if given, is the signature's hash.
 
-    Both are parsed JSON, from either version of the HTTP API. Raises `InputError` if one is malformed.
+    Both are parsed JSON, from either version of the HTTP API. Raises `InputError` if one is malformed, or if
+    the chain's fields do not give the hash that it states, or `chain_hash`.
     """
-    return verify_documents(driver, Document("the beacon", beacon), Document("the chain", chain))
+    return verify_documents(driver, Document("the beacon", beacon), Document("the chain", chain), chain_hash)
 
 
-def verify_documents(driver: Operations, beacon: Document, chain: Document) -> Verdict:
+def verify_documents(driver: Operations, beacon: Document, chain: Document, pinned: bytes | None) -> Verdict:
     session = Session(driver, "drand", CURVE)
+    if pinned is not None:
+        pinned = read_octets("the pinned hash", pinned, _HASH_BYTES)
     with naming(chain.name):
-        scheme, key = _read_chain(read_object("a chain's information", chain.content))
+        information = read_object("a chain's information", chain.content)
+        scheme, key = _read_chain(information)
+        _check_hash(information, key, pinned)
     group = 3 - scheme.key_group
     with naming(beacon.name):
         members = read_object("a beacon", beacon.content)
@@ -75,18 +93,62 @@ def verify_documents(driver: Operations, beacon: Document, chain: Document) -> V
 
 def _read_chain(chain: Mapping[str, Any]) -> tuple[_Scheme, bytes]:
     key = read_hex("public_key", read_member(chain, "public_key", "give what a node serves at /info"))
-    # The field's name in the first and in the second version of the API.
-    fields = [field for field in ("schemeID", "scheme") if is_given(chain, field)]
-    names = {read_text(field, chain[field]) for field in fields}
-    if len(names) > 1:
-        raise InputError("schemeID and scheme differ")
-    if not names and len(key) != FIELD_BYTES:
-        read_member(chain, "schemeID", f"only {_FIRST_SCHEME}, with keys of 48 bytes, goes without saying")
-    name = names.pop() if names else _FIRST_SCHEME
+    name = _either(chain, _SCHEME_FIELDS, read_text)
+    if name is None:
+        if len(key) != FIELD_BYTES:
+            read_member(
+                chain, "schemeID", f"only {_FIRST_SCHEME}, with keys of 48 bytes, goes without saying"
+            )
+        name = _FIRST_SCHEME
     if name not in _SCHEMES:
-        raise InputError(f"{fields[0]} is {shorten(name)}; the supported ones are {', '.join(_SCHEMES)}")
+        field = next(field for field in _SCHEME_FIELDS if field in chain)
+        raise InputError(f"{field} is {shorten(name)}; the supported ones are {', '.join(_SCHEMES)}")
     scheme = _SCHEMES[name]
     return scheme, read_octets(f"public_key of {name}", key, scheme.key_group * FIELD_BYTES)
+
+
+def _check_hash(chain: Mapping[str, object], key: bytes, pinned: bytes | None) -> None:
+    stated = _either(chain, _HASH_FIELDS, _read_digest)
+    if stated is None and pinned is None:
+        return
+    actual = _hash_of(chain, key)
+    if stated not in (None, actual):
+        raise InputError("its hash is not that of its key and other fields, so one of them has been changed")
+    if pinned not in (None, actual):
+        raise InputError(f"it is the chain with the hash {actual.hex()}, which is not the pinned one")
+
+
+def _hash_of(chain: Mapping[str, object], key: bytes) -> bytes:
+    """As `Info.Hash` in drand's common/chain/info.go. It does not cover the scheme."""
+    period, genesis = _hashed_number(chain, "period", 4), _hashed_number(chain, "genesis_time", 8)
+    # With any other length, bytes could move between the seed and the name and keep the hash.
+    if (seed := _either(chain, _SEED_FIELDS, _read_digest)) is None:
+        raise InputError(f"{' or '.join(_SEED_FIELDS)} is missing; {_HASHED}")
+    metadata = read_object("metadata", chain.get("metadata") or {})
+    name = _either({**metadata, **chain}, ("beaconID", "beacon_id"), read_text)
+    suffix = b"" if name in (None, "default") else name.encode(errors="replace")
+    return hashlib.sha256(period + genesis + key + seed + suffix).digest()
+
+
+def _hashed_number(chain: Mapping[str, object], field: str, size: int) -> bytes:
+    number = read_integer(field, read_member(chain, field, _HASHED))
+    if number >> 8 * size:
+        raise InputError(f"{field} must be below 2^{8 * size}")
+    return number.to_bytes(size)
+
+
+def _read_digest(field: str, value: object) -> bytes:
+    return read_octets(field, read_hex(field, value), _HASH_BYTES)
+
+
+def _either(
+    members: Mapping[str, object], fields: tuple[str, str], read: Callable[[str, object], T]
+) -> T | None:
+    """An optional field that has two names."""
+    values = {read(field, members[field]) for field in fields if is_given(members, field)}
+    if len(values) > 1:
+        raise InputError(f"{' and '.join(fields)} differ")
+    return values.pop() if values else None
 
 
 def _message(beacon: Mapping[str, Any], scheme: _Scheme) -> bytes:

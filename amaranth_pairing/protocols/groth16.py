@@ -1,45 +1,45 @@
 """Groth16 proofs."""
 
-import warnings
+import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .._fields import Document
+from ..curves import get_curve
 from ..errors import InputError
 from ..host.operations import Operations
-from .session import Session, Verdict
+from .session import Affine, Session, Verdict
 from .snarkjs import Claim, Located, read_claim
+
+_FORGEABLE = "so anyone can forge a proof"
 
 
 def verify_groth16(
-    driver: Operations, key: Mapping[str, Any], public: Sequence[int | str], proof: Mapping[str, Any]
+    driver: Operations,
+    key: Mapping[str, Any],
+    public: Sequence[int | str],
+    proof: Mapping[str, Any],
+    *,
+    allow_test_key: bool = False,
 ) -> Verdict:
     """Whether a proof holds, from the parsed JSON of the three files that snarkjs writes.
 
     The core must be for `key["curve"]`. Raises `InputError` for a malformed document, a point outside its
-    group, and a public input of r or more.
+    group, a public input of r or more, and a key that shows how to forge a proof. `allow_test_key` lets
+    such a key through, and the verdict then proves nothing.
     """
     documents = [
         Document("the key", key),
         Document("the public inputs", public),
         Document("the proof", proof),
     ]
-    claim = read_claim(documents)
-    if warning := setup_warning(claim):
-        warnings.warn(warning, stacklevel=2)
-    return verify_claim(driver, claim)
+    return verify_claim(driver, read_claim(documents), allow_test_key=allow_test_key)
 
 
-def setup_warning(claim: Claim) -> str | None:
-    """Keys for tests often skip the second phase of the setup, so this is no refusal."""
-    _, _, gamma, delta = claim.key
-    if gamma.point != delta.point:
-        return None
-    return f"{delta.place} equals vk_gamma_2, so anyone can make a valid proof of anything under this key"
-
-
-def verify_claim(driver: Operations, claim: Claim) -> Verdict:
+def verify_claim(driver: Operations, claim: Claim, *, allow_test_key: bool) -> Verdict:
     session = Session(driver, "this proof", claim.curve)
+    if not allow_test_key:
+        _check_setup(claim)
     A, B, C = (located.point for located in claim.proof)
     alpha, beta, gamma, delta = (located.point for located in claim.key)
     bases = [located.point for located in claim.bases]
@@ -47,16 +47,51 @@ def verify_claim(driver: Operations, claim: Claim) -> Verdict:
         inputs = session.take(driver.multi_scalar(1, bases, [1, *claim.inputs]))
         minus_A = session.take(driver.multiply(1, A, session.curve.r - 1))
         pairs = [(minus_A, B), (alpha, beta), (inputs, gamma), (C, delta)]
-        return session.verdict(session.take(driver.pairing_check(pairs)))
+        holds = session.take(driver.pairing_check(pairs))
     except InputError:
         # The driver knows a point by its place in a list. Asking about each alone finds its file and field.
         for located in (*claim.proof, *claim.key, *claim.bases):
             _validate(driver, located)
         raise
+    # A = alpha, B = beta and C at infinity would hold; or with the sum at alpha, B = beta + gamma.
+    if not allow_test_key and (inputs is None or _equal_up_to_sign(inputs, alpha)):
+        where = "the point at infinity" if inputs is None else "vk_alpha_1, up to sign"
+        raise _test_key(claim, f"IC with these public inputs sums to {where}, {_FORGEABLE}")
+    return session.verdict(holds)
+
+
+def _check_setup(claim: Claim) -> None:
+    """Refuse the relations between a key's points that a skipped phase of the setup or a mix-up leaves."""
+    alpha, beta, gamma, delta = claim.key
+    # Two of the key's three pairings then merge, and the proof's points can cancel what is left.
+    for first, second in itertools.combinations((delta, gamma, beta), 2):
+        if _equal_up_to_sign(first.point, second.point):
+            raise _test_key(claim, f"{first.field} equals {second.field} or its negative, {_FORGEABLE}")
+    for base in claim.bases:
+        if _equal_up_to_sign(base.point, alpha.point):
+            raise _test_key(claim, f"{base.field} equals {alpha.field} or its negative, which no setup gives")
+    # Gamma need not be secret, and snarkjs always takes the generator for it.
+    curve = get_curve(claim.curve)
+    for located, generator in ((alpha, curve.g1), (beta, curve.g2), (delta, curve.g2)):
+        if _equal_up_to_sign(located.point, generator):
+            reason = f"{located.field} is the generator or its negative, so a secret of the setup is known"
+            raise _test_key(claim, reason)
+
+
+def _equal_up_to_sign(first: Affine, second: Affine) -> bool:
+    if first is None or second is None:
+        return first == second
+    x = slice(len(first) // 2)
+    return first[x] == second[x]
+
+
+def _test_key(claim: Claim, reason: str) -> InputError:
+    advice = "finish the setup, or for a test give --allow-test-key (in Python, allow_test_key=True)"
+    return InputError(f"{claim.key[0].file}: {reason}; {advice}")
 
 
 def _validate(driver: Operations, located: Located) -> None:
     try:
         driver.point_sum(located.group, [located.point])
     except InputError as error:
-        raise InputError(f"{located.place}: {str(error).removeprefix('point 1: ')}") from None
+        raise InputError(f"{located.file}: {located.field}: {str(error).removeprefix('point 1: ')}") from None

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from .._fields import read_octets
 from ..errors import InputError, UsageError
 from ..host import Result
-from ..host.operations import Operations
+from ..host.operations import MAX_PAIRS, Operations
 from .layout import FIELD_BYTES, pack, split, swap_halves, unpack
 from .session import Affine, Session
 
@@ -61,9 +61,12 @@ def _multi_scalar(group: int, session: Session, encoding: _Encoding, data: bytes
 
 def _pairing(session: Session, encoding: _Encoding, data: bytes) -> bytes:
     size = encoding.point_bytes(1)
+    pair_bytes = size + encoding.point_bytes(2)
+    if (count := len(data) // pair_bytes) > MAX_PAIRS:
+        raise InputError(f"a product takes at most {MAX_PAIRS:,} pairs, not {count:,}")
     pairs = [
         (encoding.decode(f"pair {n}: P", part[:size]), encoding.decode(f"pair {n}: Q", part[size:]))
-        for n, part in enumerate(_records(data, size + encoding.point_bytes(2), "a pair"), start=1)
+        for n, part in enumerate(_records(data, pair_bytes, "a pair"), start=1)
     ]
     try:
         return pack([session.take(session.driver.pairing_check(pairs))], _WORD_BYTES)

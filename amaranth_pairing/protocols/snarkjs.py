@@ -16,6 +16,7 @@ from .._fields import (
     read_text,
     shorten,
 )
+from .._json import CALL_DATA, CALL_DATA_START
 from ..curves import get_curve
 from ..errors import InputError
 from .session import Affine
@@ -25,12 +26,15 @@ _CURVES = {"bn128": "bn254", "altbn128": "bn254", "bn254": "bn254", "bls12381": 
 _KEY_POINTS = {"vk_alpha_1": 1, "vk_beta_2": 2, "vk_gamma_2": 2, "vk_delta_2": 2}
 _PROOF_POINTS = {"pi_a": 1, "pi_b": 2, "pi_c": 1}
 _KEY, _PUBLIC, _PROOF = _ROLES = ("verification key", "list of public inputs", "proof")
+# A proof as a contract takes it: the coordinates of A, B and C in a row.
+_PROOF_WORDS = 8
 
 
 class Located(NamedTuple):
     """A point that the core has yet to validate, with its file and field."""
 
-    place: str
+    file: str
+    field: str
     group: int
     point: Affine
 
@@ -52,11 +56,15 @@ def read_claim(documents: Sequence[Document]) -> Claim:
         for field, located in zip(_KEY_POINTS, key_points, strict=True):
             if located.point is None:
                 raise InputError(f"{field} is the point at infinity, which no setup gives")
-        bases = _read_bases(key)
+        listed = _listed_bases(key)
+    # Either list may be long, so they are counted before any number is converted.
     with naming(public.name):
+        if len(public.content) != len(listed) - 1:
+            count = len(public.content)
+            raise InputError(f"the number of inputs is {count}, and {key.name} takes {len(listed) - 1}")
         inputs = _read_inputs(public.content, get_curve(curve).r)
-        if len(inputs) != len(bases) - 1:
-            raise InputError(f"the number of inputs is {len(inputs)}, and {key.name} takes {len(bases) - 1}")
+    with naming(key.name):
+        bases = [_read_point(key, f"IC[{n}]", 1, value) for n, value in enumerate(listed)]
     with naming(proof.name):
         return Claim(curve, key_points, bases, inputs, _read_points(proof, _PROOF_POINTS))
 
@@ -68,12 +76,28 @@ def _sorted(documents: Sequence[Document]) -> list[Document]:
             role = _role(document.content)
         if role in found:
             advice = f"give a {_KEY}, a {_PUBLIC} and a {_PROOF}"
+            if role == _PUBLIC and _PROOF_WORDS in (len(found[role].content), len(document.content)):
+                advice += f" (a proof as {_PROOF_WORDS} numbers in a row is Solidity call data)"
             raise InputError(f"{found[role].name} and {document.name} are each a {role}; {advice}")
         found[role] = document
     return [found[role] for role in _ROLES]
 
 
+def _is_call_data(content: object) -> bool:
+    """A verifying contract's arguments: in a list, by name, or as text."""
+    match content:
+        case [[_, _], [[_, _], [_, _]], [_, _], *_]:
+            return True
+        case {"a": [_, _], "b": [[_, _], [_, _]], "c": [_, _], **others}:
+            return not any(field in others for field in (*_KEY_POINTS, *_PROOF_POINTS))
+        case str():
+            return CALL_DATA_START.match(content) is not None
+    return False
+
+
 def _role(content: Any) -> str:
+    if _is_call_data(content):
+        raise InputError(CALL_DATA)
     if isinstance(content, list | tuple):
         return _PUBLIC
     if not isinstance(content, Mapping):
@@ -108,7 +132,7 @@ def _read_curve(key: Document, proof: Document) -> str:
     return curves[0]
 
 
-def _read_bases(key: Document) -> list[Located]:
+def _listed_bases(key: Document) -> Sequence[object]:
     listed = read_list("IC", read_member(key.content, "IC"))
     if not listed:
         raise InputError("IC is empty")
@@ -117,7 +141,7 @@ def _read_bases(key: Document) -> list[Located]:
         and read_integer("nPublic", key.content["nPublic"]) != len(listed) - 1
     ):
         raise InputError(f"nPublic must be {len(listed) - 1}, one less than the number of points in IC")
-    return [_read_point(key, f"IC[{n}]", 1, value) for n, value in enumerate(listed)]
+    return listed
 
 
 def _read_inputs(listed: Sequence[Any], r: int) -> list[int]:
@@ -134,19 +158,20 @@ def _read_points(document: Document, groups: Mapping[str, int]) -> list[Located]
 
 
 def _read_point(document: Document, field: str, group: int, value: Any) -> Located:
-    """[x, y, 1] or [x, y], or [0, 1, 0] for infinity. In G2 each is a list, with the real half first."""
+    """[x, y, 1] or [x, y]; infinity is [0, 1, 0], or zero x and y. In G2 each is [real, imaginary]."""
     if len(read_list(field, value)) not in (2, 3):
         raise InputError(f"{field} must be [x, y, 1], not {describe(value)}")
     x, y, *z = (_read_coordinate(f"{field}[{n}]", group, item) for n, item in enumerate(value))
     zero, one = (0, 0)[:group], (1, 0)[:group]
-    at_infinity = (x, y, *z) == (zero, one, zero)
+    # (0, 0) is on neither curve, so it can mean nothing else.
+    at_infinity = (x, y, *z) == (zero, one, zero) or (x == y == zero and z in ([], [zero], [one]))
     if z == [(0, 1)]:
         raise InputError(f"{field} has its Fp2 halves swapped, as its z shows; give the real half first")
     if z not in ([], [one]) and not at_infinity:
         raise InputError(
             f"{field} must be [x, y, 1], or [0, 1, 0] for the point at infinity; it has another z"
         )
-    return Located(f"{document.name}: {field}", group, None if at_infinity else x + y)
+    return Located(document.name, field, group, None if at_infinity else x + y)
 
 
 def _read_coordinate(field: str, group: int, value: Any) -> tuple[int, ...]:

@@ -99,19 +99,20 @@ def test_results_before_a_failure_stay_readable(run, monkeypatch, failure, expec
 
 
 def growth(run, pattern, **options):
-    """How much more memory 1,000 cases take than 250. `pattern` is (case, value), to be repeated."""
-    peaks = []
+    """The memory that each further byte of a file takes. `pattern` is (case, value), to be repeated."""
+    peaks, sizes = [], []
     for count in (1, 250, 1000):  # the first fills the caches
         cases, values = zip(*itertools.islice(itertools.cycle(pattern), count), strict=True)
-        # The note makes a case as long as one of BLS12-381, so that keeping them would take over 500 kB.
+        # The note makes a case as long as one of BLS12-381.
         text = json.dumps({"cases": [{**case, "note": "x" * 700} for case in cases]})
         _, out, peak = run(text, "--json", **options)
         assert tuple(result.get("value") for result in json.loads(out)["results"]) == values
         peaks.append(peak)
-    return peaks[2] - peaks[1]
+        sizes.append(len(text))
+    return (peaks[2] - peaks[1]) / (sizes[2] - sizes[1])
 
 
-def test_memory_does_not_grow_with_the_file(run, traced, monkeypatch):
+def test_memory_grows_in_line_with_the_file(run, traced, monkeypatch):
     # The simulator is left out: it is slow when traced, and its own memory would hide the reader's.
     def stand_in(core, **where):
         def pairings(pairs, trusted, kind):
@@ -120,7 +121,7 @@ def test_memory_does_not_grow_with_the_file(run, traced, monkeypatch):
         return contextlib.nullcontext(types.SimpleNamespace(pairings=pairings))
 
     monkeypatch.setattr("amaranth_pairing.cli.connection.connect", stand_in)
-    assert growth(run, [(case(n), [hex(n)] * 12) for n in range(7)]) < 100_000
+    assert growth(run, [(case(n), [hex(n)] * 12) for n in range(7)]) < 5
 
 
 @pytest.mark.slow
@@ -129,4 +130,4 @@ def test_a_thousand_pairings(run, request):
     pattern = [({"P": P, "Q": Q}, [hex(n) for n in value]) for P, Q, value in known_cases(TOY_CURVE)]
     run(json.dumps(pattern[0][0]), core=core)
     request.getfixturevalue("traced")
-    assert growth(run, pattern, core=core) < 100_000
+    assert growth(run, pattern, core=core) < 5

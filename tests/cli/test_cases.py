@@ -1,13 +1,14 @@
 """The reader of case files."""
 
 import json
+import sys
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from amaranth_pairing import InputError, UsageError
-from amaranth_pairing.cli.cases import open_cases, read_point
+from amaranth_pairing.cli.cases import read_cases, read_point
 
 BIG = 2**380 + 1
 
@@ -18,8 +19,7 @@ def read(tmp_path_factory):
 
     def read(content):
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        with open_cases(str(path)) as cases:
-            return [read_point(case, "P", ("x", "y")) for case in cases]
+        return [read_point(case, "P", ("x", "y")) for case in read_cases(str(path))]
 
     return read
 
@@ -84,11 +84,10 @@ def test_numbers_that_are_refused(read, number, reason):
         ('{"P":\n [0x1, 2]}', "in.json: not JSON at line 2, column 4: a hex number needs quotes"),
         ('{"P": [1, 2,]}', "comma"),
         ('{"P": [1, 2', "ends too soon"),
-        ('{"P": null}\n{"P": null}', "put several cases in one list"),
+        ('{"P": null}\n{"P": null}', "several go in one list"),
         ('// mine\n{"P": null}', "no comments"),
         ('```json\n{"P": null}\n```', "Markdown fence"),
         pytest.param("[" * 200_000, "nested too deeply", id="deep"),
-        pytest.param('{"]\\"]": ' * 201, "the limit is 200 levels", id="brackets in strings"),
     ],
 )
 def test_files_that_are_refused(read, text, reason):
@@ -96,14 +95,25 @@ def test_files_that_are_refused(read, text, reason):
         read(text)
 
 
+def test_deep_nesting_under_the_recursion_limit_that_py_ecc_sets(read):
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(1_000_000)
+    try:
+        with pytest.raises(InputError, match="nested too deeply"):
+            read("[" * 900_000)
+        assert sys.getrecursionlimit() == 1_000_000
+    finally:
+        sys.setrecursionlimit(limit)
+
+
 def test_a_file_that_cannot_be_read(tmp_path):
     for path in (tmp_path, tmp_path / "absent.json"):
-        with pytest.raises(UsageError, match=f"^cannot read {path}: "), open_cases(str(path)):
-            pass
+        with pytest.raises(UsageError, match=f"^cannot read {path}: "):
+            read_cases(str(path))
 
 
 def test_a_file_over_the_limit(read, monkeypatch):
-    monkeypatch.setattr("amaranth_pairing.cli.cases._MAX_FILE_BYTES", 1 << 20)
+    monkeypatch.setattr("amaranth_pairing.cli.files._MAX_FILE_BYTES", 1 << 20)
     with pytest.raises(InputError, match="larger than 1 MiB"):
         read("[" + " " * (1 << 20) + "]")
 

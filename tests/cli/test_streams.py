@@ -1,7 +1,12 @@
+"""No failure ends with status 1, which means "invalid"."""
+
+import os
 import subprocess
 import sys
 
 import pytest
+
+from amaranth_pairing.cli.options import run_command
 
 
 @pytest.mark.parametrize(
@@ -13,3 +18,41 @@ def test_a_closed_standard_stream(arguments, status):
     done = subprocess.run(command, text=True, capture_output=True)
     assert (done.returncode, done.stdout) == (status, "")
     assert "Traceback" not in done.stderr
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+@pytest.mark.parametrize(
+    ("body", "redirection", "status"),
+    [
+        ("print('invalid') or 1", ">/dev/full", 4),
+        ("print('invalid') or 1", ">/dev/full 2>&1", 4),
+        ("print('cycles: 5', file=sys.stderr) or 0", "2>/dev/full", 4),
+        ("print('a part') or options.ArgumentParser().error('no')", ">/dev/full 2>&1", 2),
+    ],
+)
+def test_a_full_standard_stream(body, redirection, status):
+    program = "import sys; from amaranth_pairing.cli import options; "
+    program += f"sys.exit(options.run_command(lambda: {body}, 'it'))"
+    command = ["sh", "-c", f'PYTHONUNBUFFERED= "$0" -c "$1" {redirection}', sys.executable, program]
+    done = subprocess.run(command, text=True, capture_output=True)
+    assert (done.returncode, "Traceback" in done.stderr) == (status, False)
+
+
+@pytest.mark.parametrize(
+    ("error", "reason"),
+    [
+        (MemoryError(), "out of memory"),
+        (RecursionError("deep"), "RecursionError: deep"),
+        (AssertionError("two\nlines"), "AssertionError: two lines"),
+        (ValueError(f"bad literal {'5a' * 32}"), "ValueError: bad literal [hidden]"),
+        (SystemExit(1), "SystemExit: 1"),
+        (SystemExit("stop"), "SystemExit: stop"),
+        (BaseException("panic"), "BaseException: panic"),
+    ],
+)
+def test_a_crash_is_no_verdict(error, reason, capsys):
+    def crash():
+        raise error
+
+    assert run_command(crash, "it") == 4
+    assert reason in capsys.readouterr().err.splitlines()[-1]

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 from amaranth_pairing import InputError
@@ -140,9 +141,13 @@ def _groth16(folder):
     for name, curve in (("bn128", BN), ("bls12381", BLS)):
         files = ("verification_key", "public", "proof")
         key, public, proof = (load(folder / "groth16" / name / f"{file}.json") for file in files)
+        is_test_key = key["vk_gamma_2"] == key["vk_delta_2"]
         for label, inputs in (("given", public), ("changed", [int(public[0]) + 1])):
-            run = _calling(verify_groth16, key, inputs, proof)
+            run = _calling(partial(verify_groth16, allow_test_key=is_test_key), key, inputs, proof)
             yield Case(f"groth16/{name}/{label}", curve, run, [inputs == public])
+        if is_test_key:
+            run = _calling(verify_groth16, key, public, proof)
+            yield Case(f"groth16/{name}/default", curve, run, [Refused("anyone can forge")])
 
 
 def _kzg(folder):

@@ -1,3 +1,5 @@
+import itertools
+
 import pytest
 from py_ecc.bls import G2MessageAugmentation, G2ProofOfPossession
 
@@ -82,6 +84,26 @@ def test_infinity_signs_nothing(double):
     assert not bls.fast_aggregate_verify(cancelling, b"m", infinity(2))
 
 
+@either_group
+def test_keys_that_cancel_make_every_aggregate_invalid(double, group):
+    bls, nothing = Bls(double, key_group=group), infinity(3 - group)
+    keys = [compressed(group, secret) for secret in (5, 6, -11)]
+    assert not bls.fast_aggregate_verify(keys, b"m", nothing)
+    assert not bls.aggregate_verify(keys, [b"m"] * 3, nothing)
+    # An honest signer of another message lends them no credit.
+    among = [keys[0], compressed(group, 3), *keys[1:]]
+    assert not bls.aggregate_verify(among, [b"m", b"one", b"m", b"m"], signed(3 - group, CLAIMS[:1]))
+    with pytest.raises(InputError, match="the public keys cancel"):
+        bls.aggregate_keys(keys)
+
+
+@either_group
+def test_keys_count_as_a_sum_only_within_one_message(double, group):
+    claims = [(5, b"m"), (R - 5, b"other"), (6, b"m")]
+    keys, messages = [compressed(group, secret) for secret, _ in claims], [message for _, message in claims]
+    assert Bls(double, key_group=group).aggregate_verify(keys, messages, signed(3 - group, claims))
+
+
 def test_only_the_basic_scheme_forbids_equal_messages(double):
     for scheme, holds in ((b"POP_", True), (b"NUL_", False)):
         signature = signed(2, [(3, b"m"), (R - 1, b"m")], G2_TAG + scheme)
@@ -120,6 +142,7 @@ KEY, SIGNATURE = compressed(1, 3), signed(2, CLAIMS[:1])
             ([KEY], [b"one"], [SIGNATURE] * 2),
             "the number of signatures is 2, and that of public keys 1",
         ),
+        ("aggregate", (itertools.repeat(SIGNATURE),), "^there are more than 4,194,304 signatures"),
         ("aggregate", ([],), "^at least one signature"),
         ("aggregate", ([SIGNATURE, compressed_outsider(2)],), "^signature 2: .*outside G2"),
         ("sign", (0, b""), "^the secret key must be from 1 to r - 1$"),
@@ -147,7 +170,7 @@ def test_hashing_gives_the_value_of_rfc_9380():
     assert f"{x:096x}".startswith("03567bc5ef9c690c2ab2ecdf6a96ef1c139cc0b2f284dca0")  # appendix J.9.1
 
 
-@pytest.mark.parametrize("scheme", ["NUL_", "NUL_MYAPP", "AUG_"])
+@pytest.mark.parametrize("scheme", ["NUL_", "NUL_MYAPP", "NUL:version=2_", "AUG_"])
 def test_a_rogue_key_fails_in_the_schemes_without_proofs_of_possession(double, scheme):
     tag = f"BLS_SIG_BLS12381G2_XMD:SHA-256_SSWU_RO_{scheme}".encode()
     # The two keys sum to that of 99, which alone signs.

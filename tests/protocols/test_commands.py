@@ -1,6 +1,7 @@
 """`precompile` and `verify`, as a script sees them."""
 
 import contextlib
+import hashlib
 import io
 import itertools
 import json
@@ -8,6 +9,7 @@ import re
 from pathlib import Path
 
 import pytest
+from py_ecc.bls import G2ProofOfPossession
 
 from amaranth_pairing.cli import main
 from tests.protocols import samples
@@ -76,7 +78,80 @@ def test_the_counts_of_keys_and_messages_pick_the_bls_check(quick):
     assert quick(*bls(KEYS[:1], ["0xAB"], SIGNATURE)) == VALID
     assert quick(*bls(KEYS[1:], ["ab"], SIGNATURE)) == INVALID
     assert quick(*bls(KEYS, ["ab", ""], signed(2, [(3, b"\xab"), (4, b"")]).hex())) == VALID
-    assert quick(*bls(KEYS, ["ab"], signed(2, [(7, b"\xab")]).hex())) == VALID
+    assert quick(*bls(KEYS, ["ab"], signed(2, [(7, b"\xab")]).hex(), "--keys-proven")) == VALID
+
+
+@pytest.mark.parametrize("tag", [(), ("--dst", "mine"), ("--dst", samples.G2_TAG.decode() + "NUL_")])
+@pytest.mark.parametrize(
+    ("keys", "messages"), [(KEYS, ["ab"]), (KEYS, ["ab", "0xAB"]), ([*KEYS, KEYS[0]], ["ab", "cd", "ab"])]
+)
+def test_several_keys_on_one_message_need_proofs_of_possession(quick, keys, messages, tag):
+    status, reason = quick(*bls(keys, messages, SIGNATURE, *tag))
+    assert status == 3 and "--possession" in reason and "--keys-proven" in reason
+
+
+@pytest.mark.parametrize("messages", [["ab"], ["ab", "ab"]])
+def test_proofs_of_possession_are_checked(quick, messages):
+    tag = G2ProofOfPossession.POP_TAG
+    first, second, rogue = (
+        f"--possession={signed(2, [(k, compressed(1, k))], tag).hex()}" for k in (3, 4, 7)
+    )
+    # Who knows 7 signs for both keys, but has no proof for 7 - 3.
+    arguments = bls(KEYS, messages, signed(2, [(7, b"\xab")]).hex())
+    assert quick(*arguments, first, second) == VALID
+    assert quick(*arguments, first, rogue) == quick(*arguments, second, first, "--keys-proven") == INVALID
+    assert quick(*bls(KEYS, messages, SIGNATURE), first, second) == INVALID
+    assert quick(*arguments, first) == (3, "each --pubkey needs one --possession, and there are 1 for 2")
+    assert quick(*arguments, rogue, "--possession=00")[0] == 3
+
+
+def test_a_test_key_needs_its_option(quick):
+    key, proof = GROTH16["key.json"], GROTH16["proof.json"]
+    forged = {
+        "pi_a": key["vk_alpha_1"],
+        "pi_b": key["vk_beta_2"],
+        "pi_c": samples.snarkjs_point(multiple("bls12-381", 1, -(17 + 18 * 33))),
+    }
+    save(GROTH16 | {"key.json": key | {"vk_delta_2": key["vk_gamma_2"]}, "proof.json": proof | forged})
+    status, reason = quick("verify", "groth16", *GROTH16)
+    assert status == 3 and reason.startswith("key.json: vk_delta_2 equals") and "--allow-test-key" in reason
+    assert quick("verify", "groth16", "--allow-test-key", *GROTH16) == VALID
+
+
+def test_a_pinned_drand_chain(quick):
+    beacon, chain = samples.drand("pedersen-bls-chained")
+    save({"beacon.json": beacon, "info.json": chain | {"genesis_time": 9, "groupHash": "11" * 32}})
+    pinned = hashlib.sha256(bytes.fromhex(f"{3:08x}{9:016x}{chain['public_key']}{'11' * 32}")).hexdigest()
+    arguments = "verify", "drand", "beacon.json", "--chain", "info.json", "--chain-hash"
+    assert quick(*arguments, pinned) == VALID
+    status, reason = quick(*arguments, pinned[::-1])
+    assert status == 3 and "not the pinned one" in reason
+
+
+WORD = f"{5:#066x}"
+ARGUMENTS = [[WORD] * 2, [[WORD] * 2] * 2, [WORD] * 2, [WORD]]
+CALL_DATA = {
+    "printed": json.dumps(ARGUMENTS)[1:-1],
+    "unquoted": json.dumps(ARGUMENTS)[1:-1].replace('"', ""),
+    "listed": ARGUMENTS,
+    "named": dict(zip(["a", "b", "c", "input"], ARGUMENTS, strict=True)),
+    "a string": json.dumps(json.dumps(ARGUMENTS)[1:-1]),
+    "encoded": "0x" + WORD[2:] * 9,
+}
+
+
+@pytest.mark.parametrize("file", GROTH16)
+@pytest.mark.parametrize("form", CALL_DATA)
+def test_solidity_call_data_is_named(quick, file, form):
+    save(GROTH16 | {file: CALL_DATA[form]})
+    status, reason = quick("verify", "groth16", *GROTH16)
+    assert status == 3 and reason.startswith(f"{file}: it is Solidity call data")
+
+
+def test_a_proof_as_eight_words_is_named(quick):
+    save(GROTH16 | {"proof.json": [WORD] * 8})
+    status, reason = quick("verify", "groth16", *GROTH16)
+    assert status == 3 and "Solidity call data" in reason
 
 
 def test_a_bls_key_in_g2_with_another_tag(quick):
@@ -122,12 +197,13 @@ def test_a_refusal_names_the_file_and_the_field(quick, files, reason):
     [
         (("precompile", "bls12-pairing", ""), 3, "bls12-pairing: the input is empty"),
         (("precompile", "bn254-add", "0x1 0x2"), 3, "bn254-add: the input has an odd number of hex digits"),
+        pytest.param(("precompile", "bn254-pairing", "00" * 192 * 65_537), 3, "at most 65,536", id="long"),
         (("precompile", "ecadd", ""), 2, "bn254-add"),
         (("precompile", "bn254-add", "", "--core", "x448"), 2, "the x448 core is for curve448 only"),
         (("precompile", "bls12-pairing", "", "--baud", "9600"), 2, "--baud needs --port"),
         (bls(KEYS[:1], ["hello"], SIGNATURE), 3, "--message has 'h', which is no hex digit"),
         (bls([KEYS[0][2:]], ["ab"], SIGNATURE), 3, "--pubkey must be 48 or 96 bytes, not 47"),
-        (bls([KEYS[0], SIGNATURE], ["ab"], SIGNATURE), 3, "public key 2 must be 48 bytes, not 96"),
+        (bls([KEYS[0], SIGNATURE], ["ab", "cd"], SIGNATURE), 3, "public key 2 must be 48 bytes, not 96"),
         (bls(KEYS[:1], ["ab", "cd"], SIGNATURE), 3, "the number of messages is 2, and that of public keys 1"),
         (bls(KEYS[:1], ["ab"], "00", "--signature", SIGNATURE), 2, "--signature is given more than once"),
         (("verify", "drand", "absent.json", "--chain", "-"), 2, "cannot read absent.json"),

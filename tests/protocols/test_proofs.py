@@ -37,11 +37,53 @@ def test_no_point_of_a_proof_is_trusted(double, field, group):
         verify_groth16(double, KEY, PUBLIC, PROOF | {field: snarkjs_point(outsider(BLS, group))})
 
 
-def test_a_key_whose_gamma_is_its_delta_gets_a_warning(double, recwarn):
-    verify_groth16(double, KEY, PUBLIC, PROOF)
-    assert not recwarn
-    with pytest.warns(UserWarning, match="the key: vk_delta_2 equals vk_gamma_2, so anyone can make"):
-        verify_groth16(double, KEY | {"vk_delta_2": KEY["vk_gamma_2"]}, PUBLIC, PROOF)
+@pytest.mark.parametrize("z", [["1"], ["0"], []])
+def test_infinity_written_with_zeros(double, z):
+    g1, g2 = ["0", "0", *z], [[n, "0"] for n in ("0", "0", *z)]
+    assert verify_groth16(double, KEY | {"IC": [*KEY["IC"][:2], g1]}, ["33", "1"], PROOF)
+    assert not verify_groth16(double, KEY, PUBLIC, PROOF | {"pi_b": g2})
+    # With e(A, B) = 1, the sample's secrets give C = -(2 * 3 + (17 + 18 * 33) * 5) / 7.
+    C = point(1, -(6 + 611 * 5) * pow(7, -1, R))
+    assert verify_groth16(double, KEY, PUBLIC, PROOF | {"pi_b": g2, "pi_c": C})
+
+
+def point(group, k):
+    return snarkjs_point(samples.multiple(BLS, group, k) or (0, 0))
+
+
+# The sample has alpha = 2, beta = 3, gamma = 5, delta = 7, and L = 611 as the sum of IC. Each forger's
+# A, B and C are sums of points of the key.
+@pytest.mark.parametrize(
+    ("change", "forgery", "reason"),
+    [
+        ({"vk_delta_2": 5}, (2, 3, -611), "vk_delta_2 equals vk_gamma_2"),
+        ({"vk_delta_2": -5}, (2, 3, 611), "vk_delta_2 equals vk_gamma_2 or its negative"),
+        ({"vk_beta_2": 5}, (2 + 611, 5, 0), "vk_gamma_2 equals vk_beta_2"),
+        ({"vk_beta_2": -5}, (611 - 2, 5, 0), "vk_gamma_2 equals vk_beta_2"),
+        ({"vk_beta_2": 7}, (611, 5, -2), "vk_delta_2 equals vk_beta_2"),
+        ({"vk_beta_2": -7}, (611, 5, 2), "vk_delta_2 equals vk_beta_2"),
+        ({"IC": (0, 0, 0)}, (2, 3, 0), "IC with these public inputs sums to the point at infinity"),
+        ({"IC": (-33, 1, 5)}, (2, 3, 0), "IC with these public inputs sums to the point at infinity"),
+        ({"IC": (-31, 1, 5)}, (2, 3 + 5, 0), "IC with these public inputs sums to vk_alpha_1"),
+        ({"IC": (0, 2, 5)}, (2, 3 + 33 * 5, 0), r"IC\[1\] equals vk_alpha_1"),
+        # These need the setup's secrets, of which the key gives one away.
+        ({"vk_delta_2": 1}, (611, 5, -6), "vk_delta_2 is the generator"),
+        ({"vk_beta_2": -1}, (611 * 5 - 2, 1, 0), "vk_beta_2 is the generator"),
+        ({"vk_alpha_1": 1}, (1, 3 + 611 * 5, 0), "vk_alpha_1 is the generator"),
+    ],
+)
+def test_a_key_that_lets_a_forgery_hold_is_refused(double, change, forgery, reason):
+    [(field, k)] = change.items()
+    key = KEY | {field: [point(1, n) for n in k] if field == "IC" else point(int(field[-1]), k)}
+    proof = dict(zip(("pi_a", "pi_b", "pi_c"), map(point, (1, 2, 1), forgery), strict=True))
+    assert verify_groth16(double, key, PUBLIC, proof, allow_test_key=True)
+    with pytest.raises(InputError, match=f"^the key: {reason}.*allow_test_key"):
+        verify_groth16(double, key, PUBLIC, proof)
+
+
+def test_gamma_may_be_the_generator(double):
+    key = KEY | {"vk_gamma_2": point(2, 1), "IC": [point(1, 5 * base) for base in (17, 18, 19)]}
+    assert verify_groth16(double, key, PUBLIC, PROOF)
 
 
 def test_a_z_with_swapped_halves_says_so(double):
@@ -85,7 +127,16 @@ SWAPPED = [half[::-1] for half in PROOF["pi_b"][:2]]
         ({}, PUBLIC, {"vk_alpha_1": 1}, "the proof: it has fields of both"),
         ({}, PUBLIC, {"pi_a": [X, Y, "2"]}, r"the proof: pi_a must be \[x, y, 1\]"),
         ({}, PUBLIC, {"pi_a": [X, Y, "0"]}, r"the proof: pi_a must be \[x, y, 1\]"),
-        ({}, PUBLIC, {"pi_a": [0, 0, 1]}, "the proof: pi_a: .*not on the curve"),
+        ({}, PUBLIC, {"pi_a": [0, 1, 1]}, "the proof: pi_a: .*not on the curve"),
+        ({}, PUBLIC, {"pi_a": [0, 0, 2]}, r"the proof: pi_a must be \[x, y, 1\]"),
+        ({"vk_alpha_1": [0, 0, 1]}, PUBLIC, {}, "the key: vk_alpha_1 is the point at infinity"),
+        (
+            {"vk_delta_2": [[0, 0], [0, 0], [1, 0]]},
+            PUBLIC,
+            {},
+            "the key: vk_delta_2 is the point at infinity",
+        ),
+        ({}, [None] * 100_000, {}, "the public inputs: the number of inputs is 100000"),
         ({}, PUBLIC, {"pi_a": [int(X) + P, Y]}, "the proof: pi_a: .*not below p"),
         ({}, PUBLIC, {"pi_a": [int(X) + 2**384, Y]}, "the proof: pi_a: "),
         ({}, PUBLIC, {"pi_b": [X, Y, 1]}, r"the proof: pi_b\[0\] must be a list, not a string"),
@@ -138,6 +189,76 @@ def test_drand(double, scheme):
     assert verify_drand(double, changed(beacon, {"randomness": ABSENT}), second_version)
     assert not verify_drand(double, beacon | {"round": 1001}, chain)
     assert not verify_drand(double, beacon | {"randomness": "00" * 32}, chain)
+
+
+# What the League of Entropy's nodes serve, in both versions of the API.
+MAINNET_INFO = {
+    "public_key": "868f005eb8e6e4ca0a47c8a77ceaa5309a47978a7c71bc5cce96366b5d7a5699"
+    "37c529eeda66c7293784a9402801af31",
+    "period": 30,
+    "genesis_time": 1595431050,
+    "hash": "8990e7a9aaed2ffed73dbd7092123d6f289930540d7651336225dc172e51b2ce",
+    "groupHash": "176f93498eac9ca337150b46d21dd58673ea4e3581185f869672e59fa4cb390a",
+}
+QUICKNET_INFO = {
+    "public_key": "83cf0f2896adee7eb8b5f01fcad3912212c437e0073e911fb90022d3e760183c"
+    "8c4b450b6a0a6c3ac6a5776a2d1064510d1fec758c921cc22b0e17e63aaf4bcb"
+    "5ed66304de9cf809bd274ca73bab4af5a6e9c76a4bc09e76eae8991ef5ece45a",
+    "period": 3,
+    "genesis_time": 1692803367,
+    "genesis_seed": "f477d5c89f21a17c863a7f937c6a6d15859414d2be09cd448d4279af331c5d3e",
+    "chain_hash": "52db9ba70e0cc0f6eaf7803dd07447a1f5477735fd3f661792ba94600c84e971",
+    "scheme": QUICKNET,
+    "beacon_id": "quicknet",
+}
+FORGED, FORGERS_CHAIN = samples.drand(QUICKNET)
+
+
+@pytest.mark.parametrize(
+    "chain",
+    [
+        MAINNET_INFO,
+        MAINNET_INFO | {"schemeID": CHAINED, "metadata": {"beaconID": "default"}},
+        MAINNET_INFO | {"beacon_id": "", "metadata": None},
+        QUICKNET_INFO,
+        changed(QUICKNET_INFO, {"beacon_id": ABSENT, "metadata": {"beaconID": "quicknet"}}),
+    ],
+)
+def test_the_hashes_of_real_chains_hold(double, chain):
+    beacon, _ = samples.drand(chain.get("scheme", CHAINED))
+    pinned = bytes.fromhex(chain.get("hash") or chain["chain_hash"])
+    # The chain is accepted, and did not sign our beacon.
+    assert not verify_drand(double, beacon, chain)
+    assert not verify_drand(double, beacon, changed(chain, {"hash": ABSENT}), chain_hash=pinned)
+    with pytest.raises(InputError, match=f"with the hash {pinned.hex()}, which is not the pinned one"):
+        verify_drand(double, beacon, chain, chain_hash=bytes(32))
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"public_key": FORGERS_CHAIN["public_key"]}, "its hash is not that of its key"),
+        ({"period": 30}, "its hash is not"),
+        ({"genesis_time": 1}, "its hash is not"),
+        ({"genesis_seed": "00" * 32}, "its hash is not"),
+        ({"beacon_id": "default"}, "its hash is not"),
+        ({"period": ABSENT}, "period is missing; the chain's hash covers it"),
+        ({"genesis_seed": ABSENT}, "groupHash or genesis_seed is missing"),
+        ({"period": 2**32 + 3}, r"period must be below 2\^32"),
+        ({"genesis_seed": QUICKNET_INFO["genesis_seed"] + "71", "beacon_id": "uicknet"}, "genesis_seed must"),
+        ({"hash": "00" * 32}, "hash and chain_hash differ"),
+    ],
+)
+def test_a_chain_that_contradicts_its_hash(double, change, reason):
+    with pytest.raises(InputError, match=f"^the chain: {reason}"):
+        verify_drand(double, FORGED, changed(QUICKNET_INFO, change))
+
+
+def test_leaving_the_hash_out_does_not_get_past_a_pinned_one(double):
+    chain = changed(QUICKNET_INFO, {"public_key": FORGERS_CHAIN["public_key"], "chain_hash": ABSENT})
+    assert verify_drand(double, FORGED, chain)
+    with pytest.raises(InputError, match="not the pinned one"):
+        verify_drand(double, FORGED, chain, chain_hash=bytes.fromhex(QUICKNET_INFO["chain_hash"]))
 
 
 def test_an_old_drand_node_names_no_scheme(double):
