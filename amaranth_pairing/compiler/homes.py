@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from .bounds import Body, Compute, Variable
 from .isa import Base
+from .occupancy import Occupancy
 
 
 @dataclass(eq=False)
@@ -147,14 +148,10 @@ class _Planner:
             for step, home in touched:
                 if home and isinstance(home.area, Area):
                     steps.setdefault(home.area, []).append(step)
-        placed: list[Area] = []
+        occupancy = Occupancy(2 * len(self.layout.blocks))
         for area in sorted(steps, key=lambda area: -area.size):
-            for other in sorted(placed, key=lambda other: other.offset):
-                together = steps[other][0] <= steps[area][-1] and steps[area][0] <= steps[other][-1]
-                if together and other.offset < area.offset + area.size:
-                    area.offset = max(area.offset, other.offset + other.size)
-            placed.append(area)
-        self.layout.frame_size = max((area.offset + area.size for area in placed), default=0)
+            area.offset = occupancy.take(area.size, steps[area][0], steps[area][-1])
+        self.layout.frame_size = max((area.offset + area.size for area in steps), default=0)
 
 
 def plan_homes(

@@ -4,10 +4,12 @@ Registers are, from 0 up: the fault word, the host's slots, the constants, scrat
 blocks share, and the routines' frames, each above those of everything that it calls.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..errors import InputError
+from ..formulas.field import MAX_CYCLES
 from ..formulas.program import EntryPoint
 from .backend import Backend
 from .blocks import Block
@@ -24,6 +26,8 @@ from .serial import SerialBackend
 from .serial_machine import SerialMachine
 from .trace import Costs, Trace, Tracer, trace_entry_points
 from .wide import WideBackend
+
+MAX_INSTRUCTIONS = 500_000
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,7 @@ class Linker:
         self.scratch_size = 0
         self.code: list[Instruction] = []
         self.routines: dict[Trace, Routine] = {}
+        self._namesakes: Counter[str] = Counter()
 
     def compile(self, trace: Trace, body: Body, arguments: Sequence[Home], results: Sequence[Home]) -> None:
         callees = [self._callee(call.callee) for call in body.calls]
@@ -114,9 +119,27 @@ class Linker:
         self.code += code
         return cycles
 
-    def _unique_name(self, trace: Trace) -> str:
-        namesakes = sum(other.name == trace.name for other in self.routines)
-        return f"{trace.name}.{namesakes + 1}" if namesakes else trace.name
+    def _counts(self, call: Invoke, max_count: int) -> list[int]:
+        """A loop takes a call for each `max_count` passes."""
+        full, rest = divmod(call.count, max_count)
+        if len(self.code) + full > MAX_INSTRUCTIONS:
+            raise InputError(
+                f"the loop over {call.callee.name} takes the program past {MAX_INSTRUCTIONS:,} instructions, "
+                f"since a call makes at most {max_count:,} passes; write it as one repeat within another"
+            )
+        return [max_count] * full + [rest] * (rest > 0)
+
+    def _finish(self, trace: Trace, routine: Routine, *, is_entry: bool) -> None:
+        if routine.cycles > MAX_CYCLES:
+            raise InputError(
+                f"{trace.name} takes {routine.cycles:,} cycles, and a core counts at most {MAX_CYCLES:,}"
+            )
+        if len(self.code) > MAX_INSTRUCTIONS:
+            raise InputError(f"{trace.name} takes the program past {MAX_INSTRUCTIONS:,} instructions")
+        self._namesakes[trace.name] += 1
+        if not is_entry and (number := self._namesakes[trace.name]) > 1:
+            routine = replace(routine, name=f"{trace.name}.{number}")
+        self.routines[trace] = routine
 
     def emit(self, trace: Trace, max_count: int, *, is_entry: bool) -> None:
         routine, address, jump = self.compiled[trace], len(self.code), self.machine.jump_cycles
@@ -129,8 +152,7 @@ class Linker:
             callee = self.routines[call.callee]
             cycles += self._emit_block(block, routine, 1 + jump)
             out, x, y = (self._address(home, routine) for home in homes)
-            for done in range(0, call.count, max_count):
-                count = min(call.count - done, max_count)
+            for count in self._counts(call, max_count):
                 self.code.append(Instruction(Opcode.ARGS, out, x, y))
                 self.code.append(Instruction(Opcode.CALL, target=callee.address, count=count))
                 cycles += 1 + jump + count * callee.cycles
@@ -138,8 +160,7 @@ class Linker:
             additions += call.count * callee.additions
         cycles += self._emit_block(routine.blocks[-1], routine, 0 if is_entry else jump)
         self.code.append(Instruction(Opcode.RET))
-        name = trace.name if is_entry else self._unique_name(trace)
-        self.routines[trace] = Routine(name, address, cycles, products, additions)
+        self._finish(trace, Routine(trace.name, address, cycles, products, additions), is_entry=is_entry)
 
 
 def assign_slots(entries: Sequence[EntryPoint]) -> tuple[dict[str, int], dict[str, int]]:

@@ -1,5 +1,6 @@
 """A timeline cut into strips of equal width, like lines of text. Calls and long waits are folded."""
 
+import bisect
 import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -38,11 +39,16 @@ def steps_a_strip(line: Timeline) -> int:
     return next(steps for steps in round_numbers if steps >= needed)
 
 
+def _is_within_a_call(line: Timeline, step: int) -> bool:
+    begun = bisect.bisect_left(line.calls, step, key=lambda call: call.start)
+    return begun > 0 and step < line.calls[begun - 1].end
+
+
 def _folds(line: Timeline, longest_wait: int) -> Iterator[tuple[int, int, Call | None]]:
     calls = {call.start: call for call in line.calls}
     edges = {edge for work in line.activities for edge in (work.start, work.start + work.length)}
     # A unit may finish just after a call has begun, and that must not cut the call in two.
-    edges = {edge for edge in edges if not any(call.start < edge < call.end for call in line.calls)}
+    edges = {edge for edge in edges if not _is_within_a_call(line, edge)}
     edges |= {0, line.length, *calls, *(call.end for call in line.calls)}
     for start, end in itertools.pairwise(sorted(edges)):
         if start in calls or end - start > longest_wait:

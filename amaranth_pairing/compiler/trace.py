@@ -19,6 +19,10 @@ UNROLL_NODES = 1500
 MAX_UNROLL = 6
 # Far beyond any call stack.
 _MAX_DEPTH = 32
+# Of a program's routines together, with each counted once.
+MAX_OPERATIONS = 100_000
+# Of all that its functions do while they are traced. A user's routine is traced anew at every call.
+MAX_STEPS = 1_000_000
 
 
 class Node(NamedTuple):
@@ -68,6 +72,15 @@ class Costs(NamedTuple):
     cheap_additions: bool = False
 
 
+@dataclass
+class _Progress:
+    """What the tracers of one program share."""
+
+    routines: dict[Hashable, Trace] = dataclasses.field(default_factory=dict)
+    operations: int = 0
+    steps: int = 0
+
+
 def _is_ours(function: Callable[..., Any]) -> bool:
     plain = inspect.isfunction(function) and function.__closure__ is None
     return plain and function.__module__.startswith("amaranth_pairing.formulas.")
@@ -76,19 +89,33 @@ def _is_ours(function: Callable[..., Any]) -> bool:
 class Tracer(Field):
     """Records one routine, folding constants and sharing equal operations."""
 
-    def __init__(
-        self, modulus: int, trace: Trace, routines: dict[Hashable, Trace], costs: Costs, depth: int = 0
-    ) -> None:
+    def __init__(self, modulus: int, trace: Trace, progress: _Progress, costs: Costs, depth: int = 0) -> None:
         super().__init__(modulus)
         self.compact, self.cheap_additions = self._costs = costs
         if depth > _MAX_DEPTH:
             raise InputError(f"{trace.name} is nested without end, and microcode cannot recurse")
         self._depth = depth
         self.trace = trace
-        self._routines = routines
+        self._progress, self._routines = progress, progress.routines
         self._known: dict[Node, int] = {}
 
+    def _step(self) -> None:
+        self._progress.steps += 1
+        if self._progress.steps > MAX_STEPS:
+            raise formula_error(
+                f"the program's Python performs more than {MAX_STEPS:,} field operations, with a routine's "
+                "counted at every call; use repeat in place of a long Python loop"
+            )
+
     def _append(self, node: Node | Given | Call) -> int:
+        if not isinstance(node, Node):
+            self._step()
+        self._progress.operations += 1
+        if self._progress.operations > MAX_OPERATIONS:
+            raise formula_error(
+                f"the program has more than {MAX_OPERATIONS:,} operations; a Python loop is unrolled, "
+                "so use repeat, or a routine"
+            )
         self.trace.nodes.append(node)
         return len(self.trace.nodes) - 1
 
@@ -106,6 +133,7 @@ class Tracer(Field):
         return node.immediate if isinstance(node, Node) and node.op is Op.CONSTANT else None
 
     def apply(self, op: Op, operands: tuple[int, ...], immediate: int = 0) -> int:
+        self._step()
         if op in (Op.ADD, Op.MUL):
             operands = tuple(
                 sorted(operands, key=lambda handle: (self._constant(handle) is not None, handle))
@@ -146,7 +174,7 @@ class Tracer(Field):
     def _record(self, function: Callable[..., Any], shapes: tuple[Shape, ...], passes: int) -> Trace:
         name = name_of(function)
         trace = Trace(f"{name}_x{passes}" if passes > 1 else name, in_place=passes > 0)
-        tracer = type(self)(self.modulus, trace, self._routines, self._costs, self._depth + 1)
+        tracer = type(self)(self.modulus, trace, self._progress, self._costs, self._depth + 1)
         result, *others = (shape.fill(tracer.given) for shape in shapes)
         trace.x, trace.y = tracer.handles(result), tracer.handles(others)
         for _ in range(max(passes, 1)):
@@ -165,9 +193,12 @@ class Tracer(Field):
         # Routines are told apart by what they do, since a function may also read variables around it.
         key = (trace.name, trace.in_place, tuple(trace.nodes), trace.x, trace.results, trace.result_shape)
         try:
-            return self._routines.setdefault(key, trace)
+            kept = self._routines.setdefault(key, trace)
         except TypeError as error:
             raise InputError(f"{name} may return only values and hashable constants ({error})") from None
+        if kept is not trace:
+            self._progress.operations -= len(trace.nodes)
+        return kept
 
     def _call(self, callee: Trace, count: int, arguments: tuple[Any, ...]) -> Any:
         first = len(self.trace.nodes) + 1
@@ -195,11 +226,10 @@ def trace_entry_points(
     entries: tuple[EntryPoint, ...], modulus: int, costs: Costs, kind: type[Tracer] = Tracer
 ) -> list[Trace]:
     """A trace for each entry point: `x` is its inputs, and `results` its outputs and then its faults."""
-    routines: dict[Hashable, Trace] = {}
-    traces = []
+    progress, traces = _Progress(), []
     for entry in entries:
         trace = Trace(entry.name)
-        tracer = kind(modulus, trace, routines, costs)
+        tracer = kind(modulus, trace, progress, costs)
         words = [tracer.given(Word) for _ in entry.inputs]
         values, faults = entry.run(words)
         trace.x, trace.results = tracer.handles(words), tracer.handles([*values, *faults])

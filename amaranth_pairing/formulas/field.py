@@ -20,6 +20,9 @@ from sympy import isprime
 from ..errors import InputError
 from .blame import formula_error
 
+# A core counts the cycles of an operation in 32 bits. So no loop can have more passes either.
+MAX_CYCLES = (1 << 32) - 1
+
 
 @functools.cache
 def _is_prime(number: int) -> bool:
@@ -239,6 +242,9 @@ class Word(Value):
 class IntegerField(Field):
     """The software model: each handle is the value itself, and `int(value)` reads it."""
 
+    # How often the loops that are now running make their innermost body run.
+    _passes = 1
+
     def word(self, value: int) -> Word:
         if value < 0:
             raise InputError(f"an operand cannot be negative: {value}")
@@ -281,6 +287,15 @@ class IntegerField(Field):
         return function(*arguments)
 
     def repeat(self, count: int, step: Callable[..., Any], state: Any, context: tuple[Any, ...]) -> Any:
-        for _ in range(count):
-            state = step(state, *context)
+        around = self._passes
+        if around * count > MAX_CYCLES:
+            raise formula_error(
+                f"these nested loops make {around * count:,} passes; the limit is {MAX_CYCLES:,}"
+            )
+        self._passes = around * count
+        try:
+            for _ in range(count):
+                state = step(state, *context)
+        finally:
+            self._passes = around
         return state

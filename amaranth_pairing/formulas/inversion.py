@@ -8,6 +8,8 @@ from .routines import repeat
 
 # The table then takes 16 registers and products, which is the best trade from 250 to 560 bits.
 _WINDOW_BITS = 5
+# Each bit takes up to two operations of microcode.
+MAX_EXPONENT_BITS = 1 << 15
 
 
 def invert(x: Element) -> Element:
@@ -22,6 +24,11 @@ def power(x: Element, exponent: int) -> Element:
     """x^exponent. The exponent is a Python integer, and so public. A negative one inverts."""
     if not isinstance(exponent, int):
         raise formula_error(f"an exponent must be a Python integer, not {type(exponent).__name__}")
+    if exponent.bit_length() > MAX_EXPONENT_BITS:
+        raise formula_error(
+            f"an exponent has at most {MAX_EXPONENT_BITS:,} bits, not {exponent.bit_length():,}; "
+            "for a long run of squarings, use repeat"
+        )
     if exponent <= 0:
         return power(invert(x), -exponent) if exponent else x.field.constant(1)
     zeros = (exponent & -exponent).bit_length() - 1

@@ -9,11 +9,13 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import numbers
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import Any, TypeVar, cast
 
 from ..errors import InputError
-from .field import Field, Value
+from .blame import formula_error
+from .field import MAX_CYCLES, Field, Value
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 State = TypeVar("State")
@@ -102,8 +104,16 @@ def repeat(count: int, step: Callable[..., State], state: State, *context: Any) 
 
     `step` is a plain function. It shares its microcode between all loops that name it.
     """
+    if not isinstance(count, numbers.Integral):
+        raise formula_error(f"a loop count must be a Python integer, not {type(count).__name__}")
+    count = int(count)
     if count < 0:
-        raise InputError(f"a loop count cannot be negative: {count}")
+        raise formula_error("a loop count cannot be negative")
+    if count > MAX_CYCLES:
+        raise formula_error(
+            f"a loop count of {count.bit_length()} bits is too large: "
+            f"an operation takes at most {MAX_CYCLES:,} cycles"
+        )
     return _field_of(state, step).repeat(count, step, state, context) if count else state
 
 

@@ -12,6 +12,9 @@ from .routines import is_compact, repeat
 
 State = TypeVar("State")
 
+# The table doubles with each bit, and all of it is read for every window.
+MAX_WINDOW_BITS = 12
+
 
 class Limb(NamedTuple):
     """A part of a scalar: a residue below 2^bits, where 2^bits is below the modulus."""
@@ -128,6 +131,8 @@ def scalar_multiple(base: State, scalar: Scalar, identity: State, law: GroupLaw,
     if window < 1:
         raise formula_error(f"a window has at least 1 bit, not {window}")
     window = min(window, _room(some))
+    if window > MAX_WINDOW_BITS:
+        raise formula_error(f"a window has at most {MAX_WINDOW_BITS} bits")
     table, twice = [base], law.add(base, base)
     while len(table) < 1 << window - 1:
         table.append(law.add(table[-1], twice))

@@ -68,7 +68,7 @@ def test_a_full_disk_leaves_the_earlier_image_listing_and_picture(cli, tmp_path)
     assert cli(*command)[0] == 0
     Path("mine.py").write_text(PROGRAM.replace("x + y", "x - y"))
     before = contents(tmp_path)
-    with full_disk(len(before["mine.svg"]) // 2):  # which is room for the other two
+    with full_disk(Path("mine.svg").stat().st_size // 2):  # which is room for the other two
         status, _, reason = cli(*command)
     assert status == 2 and "cannot write 'mine.svg'" in reason and contents(tmp_path) == before
 

@@ -48,16 +48,14 @@ class _Linker(Linker):
                 *(Term(0, self._address(home, routine)) for home in homes),
                 *Bundle().terms[len(homes) :],
             )
-            for done in range(0, call.count, max_count):
-                count = min(call.count - done, max_count)
+            for count in self._counts(call, max_count):
                 self.bundles.append(Bundle(terms, control=Control.CALL, target=callee.address, count=count))
                 cycles += threads * _JUMP_SLOTS + count * callee.cycles
             products += call.count * callee.products
             additions += call.count * callee.additions
         cycles += threads * (self._emit_block(routine.blocks[-1], routine, _JUMP_SLOTS) + _JUMP_SLOTS)
         self.bundles.append(Bundle(control=Control.RETURN))
-        name = trace.name if is_entry else self._unique_name(trace)
-        self.routines[trace] = Routine(name, address, cycles, products, additions)
+        self._finish(trace, Routine(trace.name, address, cycles, products, additions), is_entry=is_entry)
 
 
 def compile_fused(entries: Sequence[EntryPoint], machine: FusedMachine) -> FusedProgram:

@@ -6,9 +6,8 @@ accumulator. A backward pass over a rougher model of the units then finds how la
 be, which is its urgency in the next forward pass.
 """
 
-import bisect
+import itertools
 import random
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -25,6 +24,7 @@ from .machine import (
     FusedMachine,
 )
 from .operations import Addend, Kind, Operation
+from .queues import Calendar, TaskQueue
 
 ROUNDS = 8
 _TERMS = len(SUM_TERMS[0])
@@ -35,6 +35,8 @@ _NEVER = (1 << 60,) * len(_FIRST_PORTS)
 # In slots of urgency: what a step gains by a read that it spares, and loses by a port that it wastes.
 _FORWARD_BONUS = 2
 _WASTE_PENALTY = 4
+# A step is chosen among so many of the most urgent sums, however many are waiting.
+_CANDIDATES = 48
 
 
 class Step(NamedTuple):
@@ -81,7 +83,10 @@ class _Choice(NamedTuple):
 
 
 class _Graph:
-    """`after` are the operations that read a register before an operation may overwrite it."""
+    """`after` are the operations that read a register before an operation may overwrite it.
+
+    `overwriters` is the same relation, seen from the readers.
+    """
 
     def __init__(self, ops: Sequence[Operation], overwrites: Mapping[Variable, Variable]) -> None:
         self.ops = ops
@@ -89,6 +94,7 @@ class _Graph:
         self.inputs = [[makers[value] for value in op.sources if value in makers] for op in ops]
         self.users: list[list[int]] = [[] for _ in ops]
         self.after: list[list[int]] = []
+        self.overwriters: list[list[int]] = [[] for _ in ops]
         readers: dict[Variable | None, list[int]] = {}
         for task, op in enumerate(ops):
             self.after.append(list(readers.get(overwrites.get(op.result), ())))
@@ -96,6 +102,8 @@ class _Graph:
                 readers.setdefault(value, []).append(task)
             for maker in self.inputs[task]:
                 self.users[maker].append(task)
+            for reader in self.after[task]:
+                self.overwriters[reader].append(task)
 
 
 class _Forward:
@@ -113,13 +121,13 @@ class _Forward:
             len(inputs) - (len(op.addends) - 2 if op.kind is Kind.SUM and len(op.addends) > 2 else 0)
             for op, inputs in zip(ops, graph.inputs, strict=True)
         ]
-        self.sums: list[int] = []
-        self.sources: list[int] = []
-        self.loads: list[int] = []
+        turns = itertools.count()
+        self.sums, self.sources, self.inverses, self.loads = (TaskQueue(deadlines, turns) for _ in range(4))
         for task, missing in enumerate(self.missing):
             if missing <= 0:
-                self._release(task)
+                self._queue(task).add(task)
         self.has_read = [False] * len(ops)
+        self.unread = [len(readers) for readers in graph.after]
         self.finishes, self.unfinished = [0] * len(ops), len(ops)
         self.products: dict[int, int] = {}
         self.inverting: tuple[int, int] | None = None
@@ -128,56 +136,76 @@ class _Forward:
         self.fresh: list[_Total | None] = list(self.totals)
         self.now = self.length = 0
 
-    def _release(self, task: int) -> None:
+    def _queue(self, task: int) -> TaskQueue:
         kind = self.graph.ops[task].kind
-        queue = self.sums if kind in _SUM_KINDS else self.loads if kind is Kind.LOAD else self.sources
-        bisect.insort(queue, task, key=self.deadlines.__getitem__)
+        if kind in _SUM_KINDS:
+            return self.sums
+        return self.loads if kind is Kind.LOAD else self.inverses if kind is Kind.INVERSE else self.sources
 
     def _write(self, value: Variable, writer: int) -> None:
         self.readable[value] = [self.now + distance for distance in self.distances[writer]]
         self.length = max(self.length, self.readable[value][0])
 
+    def _finish_reading(self, task: int) -> None:
+        if self.has_read[task]:
+            return
+        self.has_read[task] = True
+        for overwriter in self.graph.overwriters[task]:
+            self.unread[overwriter] -= 1
+            if self._may_write(overwriter):
+                self._queue(overwriter).wake(overwriter)
+
     def _finish(self, task: int) -> None:
-        self.finishes[task], self.has_read[task] = self.now, True
+        self._finish_reading(task)
+        self.finishes[task] = self.now
         self.unfinished -= 1
         for user in self.graph.users[task]:
             self.missing[user] -= 1
             if self.missing[user] == 0:
-                self._release(user)
+                self._queue(user).add(user)
+            else:
+                self.sums.wake(user)
 
     def _may_write(self, task: int) -> bool:
-        return all(self.has_read[reader] for reader in self.graph.after[task])
+        return not self.unread[task]
 
     def _arrive(self) -> Operation | None:
         task = self.products.pop(self.now, None)
         if task is None and self.inverting and self.inverting[0] <= self.now:
             task, self.inverting = self.inverting[1], None
-        if task is None and self.loads:
-            task = self.loads.pop(0)
+        if task is None and (task := next(iter(self.loads), None)) is not None:
+            self.loads.remove(task)
         if task is None:
             return None
         self._write(self.graph.ops[task].result, ARRIVAL_WRITER)
         self._finish(task)
         return self.graph.ops[task]
 
-    def _start(self) -> Operation | None:
-        for task in self.sources:
-            op = self.graph.ops[task]
-            if any(self.readable[value][_SOURCE] > self.now for value in op.sources):
-                continue
-            if not self._may_write(task) or (op.kind is Kind.INVERSE and self.inverting):
-                continue
-            self.sources.remove(task)
-            self.has_read[task] = True
-            if op.kind is Kind.PRODUCT:
-                self.products[self.now + self.machine.product_slots] = task
-            elif op.kind is Kind.INVERSE:
-                self.inverting = (self.now + self.machine.inversion_slots, task)
-            else:
-                self.length = max(self.length, self.now + STORE_SLOTS)
-                self._finish(task)
-            return op
+    def _first_able(self, queue: TaskQueue) -> int | None:
+        for task in queue:
+            if not self._may_write(task):
+                queue.put_to_sleep(task)
+            elif all(self.readable[value][_SOURCE] <= self.now for value in self.graph.ops[task].sources):
+                return task
         return None
+
+    def _start(self) -> Operation | None:
+        queues = [self.sources] if self.inverting else [self.sources, self.inverses]
+        able = [queue.rank(task) for queue in queues if (task := self._first_able(queue)) is not None]
+        if not able:
+            return None
+        task = min(able).task
+        op = self.graph.ops[task]
+        self._queue(task).remove(task)
+        self._finish_reading(task)
+        if op.kind is Kind.PRODUCT:
+            self.products[self.now + self.machine.product_slots] = task
+        elif op.kind is Kind.INVERSE:
+            self.inverting = (self.now + self.machine.inversion_slots, task)
+        else:
+            self.length = max(self.length, self.now + STORE_SLOTS)
+            self._finish(task)
+        return op
 
     def _choose(self, task: int, number: int, ports: int, arriving: Variable | None) -> _Choice | None:
         """The step that sum `number` could take for a task, if it is worth taking."""
@@ -219,16 +247,26 @@ class _Forward:
         mode = Mode.ACCUMULATE if held else Mode.FOLD
         return _Choice(penalty, task, mode, taken, forwarded, (gains[0], gains[1]), rest)
 
+    def _is_stuck(self, task: int, number: int) -> bool:
+        """Whether a task that sum `number` has no step for needs another task to go first, not just time."""
+        total = self.totals[number]
+        if number != len(SUM_TERMS) - 1 or (total and total.task == task):
+            return False  # The last sum has the most ports, and chooses last.
+        times = (self.readable[value] for _, value in self.addends[task])
+        return all(time is _NEVER or max(time) <= self.now for time in times)
+
     def _step(self, number: int, arrived: Operation | None) -> Step | None:
         forwards = ARRIVAL_TERM in SUM_TERMS[number]
         arriving = arrived.result if arrived and forwards else None
         best, lowest = None, float("inf")
-        for task in self.sums:
+        for task in itertools.islice(self.sums, _CANDIDATES):
             if self.deadlines[task] - 2 * _FORWARD_BONUS >= lowest:
                 break
             choice = self._choose(task, number, _TERMS - forwards, arriving)
             if choice and self.deadlines[task] + choice.penalty < lowest:
                 best, lowest = choice, self.deadlines[task] + choice.penalty
+            elif not choice and self._is_stuck(task, number):
+                self.sums.put_to_sleep(task)
         if best is None:
             return None
         result = Variable(None) if best.rest else self.graph.ops[best.task].result
@@ -261,15 +299,14 @@ def _deadlines(graph: _Graph, machine: FusedMachine, order: Sequence[float], lim
     waits = {Kind.PRODUCT: machine.product_slots + 1, Kind.INVERSE: machine.inversion_slots + 1}
     sum_wait = machine.distance(len(SUM_TERMS) - 1, 0)
     latest, starts = [0] * len(ops), [0.0] * len(ops)
-    busy: Counter[tuple[bool, int]] = Counter()
+    sums, sources = Calendar(len(SUM_TERMS)), Calendar(1)
     for task in sorted(range(len(ops)), key=lambda task: (order[task], task), reverse=True):
         op = ops[task]
         is_sum = op.kind in _SUM_KINDS
         time = latest[task] - waits.get(op.kind, sum_wait)
-        for _ in range(-(-len(op.addends) // _TERMS) if is_sum else 1):
-            while limited and busy[is_sum, time] >= (len(SUM_TERMS) if is_sum else 1):
-                time -= 1
-            busy[is_sum, time] += 1
+        if limited:
+            for _ in range(-(-len(op.addends) // _TERMS) if is_sum else 1):
+                time = (sums if is_sum else sources).book(time)
         starts[task] = time
         for maker in graph.inputs[task]:
             latest[maker] = min(latest[maker], time)

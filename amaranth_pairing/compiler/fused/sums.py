@@ -20,6 +20,9 @@ _STEP_COST = 1.5
 _PRE_ADDER_READ_COST = 0.01
 _IMPOSSIBLE = 1e9
 _MAX_PASSES = 4
+# These bound the work of a trial: the terms of a sum, and the nodes beyond its users that it writes out anew.
+_MOST_TERMS = 48
+_MOST_FOLLOWERS = 48
 
 
 @functools.cache
@@ -50,6 +53,8 @@ class _Search:
 
     def cost(self, node: int, form: Form) -> float:
         terms = term_count(form)
+        if terms > _MOST_TERMS:
+            return _IMPOSSIBLE
         if node in self.stored:
             return terms + _STEP_COST * -(-terms // len(SUM_TERMS[0]))
         if node in self.factors:
@@ -77,6 +82,8 @@ class _Search:
             if (user := heapq.heappop(pending)) not in changed:
                 changed[user] = self.expand(user, changed)
                 saving += self.cost(user, self.forms[user]) - self.cost(user, changed[user])
+                if len(changed) > len(self.users[node]) + _MOST_FOLLOWERS:
+                    saving -= _IMPOSSIBLE
                 for follower in () if user in self.stored else self.users[user]:
                     heapq.heappush(pending, follower)
         # A tie goes to the node without a register, which shortens the chain of dependencies.
