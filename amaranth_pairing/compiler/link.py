@@ -185,6 +185,17 @@ def assign_slots(entries: Sequence[EntryPoint]) -> tuple[dict[str, int], dict[st
     )
 
 
+def _require_room_for_constants(body: Body, machine: Sequenced) -> None:
+    """This much is known before the long work of scheduling."""
+    sources = (value for block in body.blocks for op in block for value in op.sources)
+    constants = {value.constant for value in sources} - {None}
+    if len(constants) > machine.registers:
+        raise InputError(
+            f"the program needs {len(constants)} registers; the core has {machine.registers}. "
+            "That is for its constants alone, which take one each"
+        )
+
+
 def compile_program(
     entries: Sequence[EntryPoint], machine: MachineT, *, grow: bool = False
 ) -> Program[MachineT]:
@@ -209,6 +220,8 @@ def compile_program(
             Home(Base.ABSOLUTE, n) for n in (FAULT_REGISTER, *(outputs[name] for name in entry.outputs))
         ]
         body = lower_entry_point(trace, len(entry.outputs), linker.backend.builder())
+        if not grow:
+            _require_room_for_constants(body, machine)
         linker.compile(trace, body, arguments, results)
     if grow:
         machine = with_room_for(linker.registers_used, machine)

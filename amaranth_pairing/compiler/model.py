@@ -1,7 +1,7 @@
 """The instruction-level model: runs encoded microcode with the machine's timing, bit for bit."""
 
 import functools
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -16,6 +16,9 @@ from .machine import HOST_WORD_BITS, SideUnit, Unit
 from .program import FAULT_REGISTER, Program, Routine
 from .serial_machine import SerialMachine
 from .wide import READ_MARGIN
+
+# The model keeps every write, and takes some tens of microseconds for an instruction.
+MAX_MODEL_STEPS = 2_000_000
 
 
 class Write(NamedTuple):
@@ -74,6 +77,39 @@ def _issues(program: Program[Any], address: int, pace: Callable[[Instruction, in
             address = stack.pop().return_address
 
 
+def count_issued(program: Program[Any], start: Routine) -> Counter[Opcode]:
+    """How often a run issues each kind of instruction. It reads each word once, whatever the loops."""
+    encoding = Encoding(program.machine)
+
+    @functools.cache
+    def from_address(address: int) -> Counter[Opcode]:
+        issued: Counter[Opcode] = Counter()
+        while True:
+            instruction = encoding.decode(program.words[address])
+            issued[instruction.opcode] += 1
+            if instruction.opcode is Opcode.RET:
+                return issued
+            if instruction.opcode is Opcode.CALL:
+                a_pass = from_address(instruction.target)
+                issued.update({opcode: instruction.count * times for opcode, times in a_pass.items()})
+            address += 1
+
+    return from_address(start.address)
+
+
+def _require_short(program: Program[Any], start: Routine) -> None:
+    if start.cycles <= MAX_MODEL_STEPS:
+        return  # No step is shorter than a cycle.
+    if isinstance(program, FusedProgram):
+        steps = start.cycles // program.machine.threads
+    else:
+        steps = count_issued(program, start).total()
+    if steps > MAX_MODEL_STEPS:
+        raise InputError(
+            f"{start.name} runs {steps:,} instructions, and the model follows at most {MAX_MODEL_STEPS:,}"
+        )
+
+
 class Issued(NamedTuple):
     """An instruction for a unit, with its registers resolved."""
 
@@ -88,6 +124,7 @@ class Issued(NamedTuple):
 
 def operations_of(program: Program[Any], start: Routine) -> Iterator[Issued]:
     """All that a run issues to the units, whatever the data."""
+    _require_short(program, start)
     for cycle, address, instruction, frame in _issues(program, start.address, program.machine.pace()):
         if (unit := instruction.opcode.value.unit) is not None:
             registers = map(frame.resolve, (instruction.d, instruction.a, instruction.b))
@@ -181,13 +218,14 @@ def run_model(
     Raises
     ------
     InputError
-        If an operand is missing or does not fit a slot, or if the microcode breaks the machine's
-        timing or a unit's bounds; the message then names the instruction.
+        If an operand is missing or does not fit a slot, if the run is longer than `MAX_MODEL_STEPS`, or if
+        the microcode breaks the machine's timing or a unit's bounds, at the instruction that it names.
     """
     machine = program.machine
     entries = {entry.routine.name: entry for entry in program.entries}
     if (entry := entries.get(entry_name)) is None:
         raise UsageError(f"there is no entry point {entry_name!r}; the program has {', '.join(entries)}")
+    _require_short(program, entry.routine)
     registers = dict(enumerate(program.constants, program.slots))
     bits = machine.operand_words * HOST_WORD_BITS
     for name, register in entry.inputs.items():

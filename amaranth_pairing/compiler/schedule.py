@@ -16,6 +16,8 @@ from .machine import Timing
 ROUNDS = 24
 # Every few rounds the order is shaken, to leave a local optimum.
 _ROUNDS_PER_SHAKE = 3
+# A long block gets rounds beyond `ROUNDS` only while all of them together place no more tasks than this.
+_MOST_PLACEMENTS = 300_000
 
 Edges = list[list[tuple[int, int]]]  # for each task: (a task that waits for it, for how many cycles)
 
@@ -101,7 +103,8 @@ def schedule(tasks: Sequence[Task], timings: Sequence[Timing], rounds: int = ROU
     shaker = random.Random(0)
     shake = max(timing.latency for timing in timings)
     best = times = _place(units, timings, forward, chains)
-    for round_ in range(1, rounds + 1):
+    affordable = max(_MOST_PLACEMENTS // max(len(tasks), 1), ROUNDS)
+    for round_ in range(1, min(rounds, affordable) + 1):
         if max(finishes(best), default=0) == max(chains, default=0):
             break
         urgency: Sequence[float] = finishes(times)

@@ -23,6 +23,7 @@ _MAX_DEPTH = 32
 MAX_OPERATIONS = 100_000
 # Of all that its functions do while they are traced. A user's routine is traced anew at every call.
 MAX_STEPS = 1_000_000
+_STEPS_A_CALL = 10
 
 
 class Node(NamedTuple):
@@ -99,8 +100,8 @@ class Tracer(Field):
         self._progress, self._routines = progress, progress.routines
         self._known: dict[Node, int] = {}
 
-    def _step(self) -> None:
-        self._progress.steps += 1
+    def _step(self, steps: int = 1) -> None:
+        self._progress.steps += steps
         if self._progress.steps > MAX_STEPS:
             raise formula_error(
                 f"the program's Python performs more than {MAX_STEPS:,} field operations, with a routine's "
@@ -109,7 +110,7 @@ class Tracer(Field):
 
     def _append(self, node: Node | Given | Call) -> int:
         if not isinstance(node, Node):
-            self._step()
+            self._step(_STEPS_A_CALL if isinstance(node, Call) else 1)
         self._progress.operations += 1
         if self._progress.operations > MAX_OPERATIONS:
             raise formula_error(
