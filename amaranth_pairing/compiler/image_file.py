@@ -1,10 +1,9 @@
 """Reading a microcode image. A file that one release writes must open in every later one."""
 
-import json
 import os
-import re
 from typing import Any
 
+from .._json import parse_json
 from ..curves import Curve
 from ..curves.montgomery import MontgomeryCurve, find_montgomery_curve
 from ..errors import InputError, ToolkitError, UsageError
@@ -12,7 +11,8 @@ from .image import FORMAT, VERSION, Image, checksum_of
 from .program import Entry, Routine
 
 _MAX_FILE_BYTES = 64 << 20
-_MAX_NESTING = 8
+# An image has one for each routine and each operand. They take far more memory than their text.
+_MAX_BRACKETS = 500_000
 
 
 def read_image(path: str | os.PathLike[str]) -> Image:
@@ -26,24 +26,21 @@ def read_image(path: str | os.PathLike[str]) -> Image:
         return _image_of(_checked(_parse(data)))
     except ToolkitError as error:
         raise InputError(f"{os.fspath(path)}: {error}") from None
+    except RecursionError:  # from the checksum, if the parser had just enough room
+        raise InputError(f"{os.fspath(path)}: it is nested too deeply") from None
 
 
 def _parse(data: bytes) -> Any:
     if len(data) > _MAX_FILE_BYTES:
         raise InputError(f"it is larger than {_MAX_FILE_BYTES >> 20} MiB, so it is no microcode image")
-    text = data.decode(json.detect_encoding(data), errors="replace").lstrip("\ufeff")
-    depth = 0
-    # The parser recurses, and some libraries raise Python's limit beyond what its stack holds.
-    for token in re.findall(r'"(?:[^"\\]|\\.)*+"?|[][{}]', text, re.DOTALL):
-        depth += (token in "[{") - (token in "]}")
-        if depth > _MAX_NESTING:
-            raise InputError("it is nested too deeply to be a microcode image")
+    if data.count(b"[") + data.count(b"{") > _MAX_BRACKETS:
+        raise InputError(f"it has more than {_MAX_BRACKETS:,} lists and objects, so it is no microcode image")
     try:
-        return json.loads(text)
-    except ValueError as error:
-        if FORMAT in text:
-            raise InputError(f"the image is damaged or cut short ({error})") from None
-        raise InputError("it is no microcode image" if text.strip() else "it is empty") from None
+        return parse_json(data)
+    except InputError as error:
+        is_ours = FORMAT.encode() in data.replace(b"\0", b"")
+        verdict = "the image is damaged or cut short" if is_ours else "it is no microcode image"
+        raise InputError(f"{verdict}: {error}") from None
 
 
 def _checked(document: Any) -> dict[str, Any]:

@@ -20,7 +20,7 @@ MAX_UNROLL = 6
 # Far beyond any call stack.
 _MAX_DEPTH = 32
 # Of a program's routines together, with each counted once.
-MAX_OPERATIONS = 100_000
+MAX_OPERATIONS = 200_000
 # Of all that its functions do while they are traced. A user's routine is traced anew at every call.
 MAX_STEPS = 1_000_000
 _STEPS_A_CALL = 10

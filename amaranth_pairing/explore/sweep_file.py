@@ -10,14 +10,15 @@ import typing
 from collections.abc import Sequence
 from typing import Any, cast
 
-from .._fields import Object, describe, naming, read_list, read_member, read_object
+from .._fields import describe, naming, read_list, read_member, read_object
+from .._json import parse_json
 from ..errors import InputError, UsageError
 from .results import Sweep
 
 FORMAT = "amaranth-pairing sweep"
 VERSION = 1
 MAX_FILE_BYTES = 16 << 20
-# The parser recurses, and some libraries raise Python's limit beyond what its stack holds.
+# Lists and objects take far more memory than their text.
 _MAX_BRACKETS = 8000
 # Every JSON reader keeps an integer below this exactly.
 _MAX_NUMBER = 1 << 53
@@ -44,11 +45,11 @@ def _document(data: bytes) -> Any:
     if len(data) > MAX_FILE_BYTES or data.count(b"[") + data.count(b"{") > _MAX_BRACKETS:
         raise InputError("it is too large to be a sweep")
     try:
-        document = json.loads(data, object_pairs_hook=Object)
-    except (ValueError, RecursionError) as error:
-        if FORMAT.encode() in data.replace(b"\0", b""):
-            raise InputError(f"the sweep is no valid JSON; it was edited or cut short ({error})") from None
-        raise InputError("it is no sweep" if data.strip() else "it is empty") from None
+        document = parse_json(data)
+    except InputError as error:
+        is_ours = FORMAT.encode() in data.replace(b"\0", b"")
+        verdict = "the sweep is no valid JSON; it was edited or cut short" if is_ours else "it is no sweep"
+        raise InputError(f"{verdict}: {error}") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError("it is no sweep; `amaranth-pairing explore` writes one")
     if (version := _typed(int, document.get("version"), "version")) != VERSION:

@@ -97,6 +97,8 @@ def test_no_damage_gives_another_program(tmp_path_factory, data):
         (b"\x00\x01\xff" * 9, "it is no microcode image"),
         ({"cases": []}, "it is no microcode image"),
         (b"[" * 200_000, "nested too deeply"),
+        (b"[" + b"[]," * 600_000, "more than 500,000 lists and objects"),
+        (IMAGE.to_bytes() + bytes(4096), "ends with NUL bytes"),
         (IMAGE.to_bytes()[:-40], "damaged or cut short"),
         (resealed() | {"slots": 3}, "its checksum does not match"),
         (resealed(version=2), "has version 2, and this release reads version 1"),

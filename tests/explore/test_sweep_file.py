@@ -50,6 +50,7 @@ def test_saving_it_anew_changes_nothing(tmp_path, encoding):
         ("[1]", "it is no sweep"),
         ("[" * 7000, "it is no sweep"),
         ("[" * 100_000, "too large"),
+        (TEXT + "\0" * 4096, "ends with NUL bytes"),
         (TEXT[:900], "edited or cut short"),
         (f"```json\n{TEXT}```", "no valid JSON"),
         (TEXT.replace('"version": 1', '"version": "1"'), "version must be a number, not a string"),
