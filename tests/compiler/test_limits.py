@@ -24,7 +24,7 @@ DATAPATHS = ["balanced", "throughput", "lightweight", "programmable", "x25519"]
 
 
 def core_of(function, core="balanced"):
-    return build_core(entry_point(function, name="f"), 2**255 - 19 if core == "x25519" else P, core=core)
+    return build_core(entry_point(name="f")(function), 2**255 - 19 if core == "x25519" else P, core=core)
 
 
 def square(x):
