@@ -9,10 +9,9 @@ from amaranth.lib import io
 
 from ..errors import InputError
 
-# Limits in MHz, as in Project Trellis's ecppll.
-_INPUT = (8, 400)
+# The ECP5's limits in MHz. The lowest input is the phase detector's too, though ecppll lets that go to 3.125.
+_INPUT = (10, 400)
 _OUTPUT = (10, 400)
-_MIN_DETECTOR = Fraction(25, 8)
 _VCO = (400, 800)
 _BEST_VCO = 600
 # The iCE40's, as in Project IceStorm's icepll.
@@ -39,12 +38,16 @@ def _buffered(m: Module, oscillator: io.PortLike) -> Any:
 
 @dataclass(frozen=True)
 class Ecp5Pll:
-    """Dividers of an EHXPLLL that feeds back from its output: out = in / input_div * feedback_div."""
+    """Dividers of an EHXPLLL that feeds back from CLKOP, which is in / input_div * feedback_div.
+
+    The clock is CLKOP itself, unless there is a `second_div`: then it is CLKOS, the VCO divided by that.
+    """
 
     input_mhz: float
     input_div: int
     feedback_div: int
     output_div: int
+    second_div: int | None = None
 
     @classmethod
     def solve(cls, input_mhz: float, output_mhz: float) -> "Ecp5Pll":
@@ -52,29 +55,49 @@ class Ecp5Pll:
         _check_range("ECP5", "input", input_mhz, _INPUT)
         _check_range("ECP5", "output", output_mhz, _OUTPUT)
         source, wanted = Fraction(input_mhz), Fraction(output_mhz)
-        settings: list[tuple[Fraction, Fraction, int, int, int]] = []
-        for input_div in range(1, min(128, source // _MIN_DETECTOR) + 1):
-            for feedback_div in range(1, 81):
-                output = source / input_div * feedback_div
-                if not _OUTPUT[0] <= output <= _OUTPUT[1]:
-                    continue
-                settings += [
-                    (abs(output - wanted), abs(output * div - _BEST_VCO), input_div, feedback_div, div)
-                    for div in range(-(-_VCO[0] // output), _VCO[1] // output + 1)
-                ]
-        return cls(input_mhz, *min(settings)[2:])
+        settings: dict[Ecp5Pll, tuple[Fraction, bool, Fraction]] = {}
+        for input_div in range(1, source // _INPUT[0] + 1):
+            detector = source / input_div
+            for factor in range(-(-_VCO[0] // detector), _VCO[1] // detector + 1):
+                vco = detector * factor
+                for div in (vco // wanted, vco // wanted + 1):
+                    if not div or not _OUTPUT[0] <= vco / div <= _OUTPUT[1]:
+                        continue
+                    needs_second = factor % div != 0
+                    dividers = (1, factor, div) if needs_second else (factor // div, div, None)
+                    merit = abs(vco / div - wanted), needs_second, abs(vco - _BEST_VCO)
+                    settings[cls(input_mhz, input_div, *dividers)] = merit
+        return min(settings, key=settings.__getitem__)
+
+    @property
+    def _feedback_mhz(self) -> float:
+        return self.input_mhz * self.feedback_div / self.input_div
 
     @property
     def output_mhz(self) -> float:
-        return self.input_mhz * self.feedback_div / self.input_div
+        factor = self.feedback_div * self.output_div
+        return self.input_mhz * factor / (self.input_div * (self.second_div or self.output_div))
 
     reference = staticmethod(_buffered)
 
     def instance(self, *, reference: Signal, output: Value, locked: Signal) -> Instance:
+        feedback, second = output, {}
+        if self.second_div:
+            feedback = Signal(name="feedback")
+            second = {
+                "a_FREQUENCY_PIN_CLKOS": f"{self.output_mhz:g}",
+                "p_CLKOS_ENABLE": "ENABLED",
+                "p_CLKOS_DIV": self.second_div,
+                "p_CLKOS_CPHASE": self.second_div // 2,
+                "p_CLKOS_FPHASE": 0,
+                "p_OUTDIVIDER_MUXB": "DIVB",
+                "o_CLKOS": output,
+            }
         return Instance(
             "EHXPLLL",
+            **second,
             a_FREQUENCY_PIN_CLKI=f"{self.input_mhz:g}",
-            a_FREQUENCY_PIN_CLKOP=f"{self.output_mhz:g}",
+            a_FREQUENCY_PIN_CLKOP=f"{self._feedback_mhz:g}",
             # The loop filter's settings are undocumented; these are the ones that ecppll writes.
             a_ICP_CURRENT="12",
             a_LPF_RESISTOR="8",
@@ -93,7 +116,7 @@ class Ecp5Pll:
             p_STDBY_ENABLE="DISABLED",
             p_DPHASE_SOURCE="DISABLED",
             i_CLKI=reference,
-            i_CLKFB=output,
+            i_CLKFB=feedback,
             i_RST=0,
             i_STDBY=0,
             i_PHASESEL0=0,
@@ -103,7 +126,7 @@ class Ecp5Pll:
             i_PHASELOADREG=1,
             i_PLLWAKESYNC=0,
             i_ENCLKOP=0,
-            o_CLKOP=output,
+            o_CLKOP=feedback,
             o_LOCK=locked,
         )
 
@@ -129,7 +152,10 @@ class Ice40Pll:
             if _ICE40_VCO[0] <= input_mhz / input_div * feedback_div <= _ICE40_VCO[1]
             for shift in range(1, 7)
         )
-        return min(settings, key=lambda setting: abs(setting.output_mhz - output_mhz))
+        legal = (
+            setting for setting in settings if _ICE40_OUTPUT[0] <= setting.output_mhz <= _ICE40_OUTPUT[1]
+        )
+        return min(legal, key=lambda setting: abs(setting.output_mhz - output_mhz))
 
     @property
     def output_mhz(self) -> float:

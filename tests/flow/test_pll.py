@@ -8,7 +8,7 @@ from amaranth_pairing._tools import find_tool
 from amaranth_pairing.flow.pll import Ecp5Pll, Ice40Pll, Series7Pll, UltraScalePlusPll
 
 
-@pytest.mark.parametrize(("source", "wanted"), [(25, 60), (25, 50), (25, 66), (25, 10), (48, 72), (100, 400)])
+@pytest.mark.parametrize(("source", "wanted"), [(25, 75), (25, 50), (48, 60), (48, 72), (100, 400)])
 def test_settings_equal_those_of_ecppll(source, wanted, tmp_path):
     find_tool("ecppll").run("-i", str(source), "-o", str(wanted), "-f", "pll.v", cwd=tmp_path)
     verilog = (tmp_path / "pll.v").read_text()
@@ -26,7 +26,7 @@ def test_settings_equal_those_of_ecppll(source, wanted, tmp_path):
         assert ours.ports[pin][0].value == int(level)
 
 
-@pytest.mark.parametrize(("source", "wanted"), [(12, 21), (12, 16), (12, 50), (25, 48), (48, 275), (133, 20)])
+@pytest.mark.parametrize(("source", "wanted"), [(12, 21), (12, 17), (12, 50), (25, 48), (48, 270), (133, 20)])
 def test_settings_equal_those_of_icepll(source, wanted):
     printed = find_tool("icepll").run("-i", str(source), "-o", str(wanted))
     ours = Ice40Pll.solve(source, wanted)
@@ -34,6 +34,34 @@ def test_settings_equal_those_of_icepll(source, wanted):
         name: int(n) for name, n in re.findall(r"(DIV.|FILTER_RANGE): +(\d+)", printed)
     }
     assert f"{ours.output_mhz:.3f} MHz (achieved)" in printed
+
+
+# Every board's oscillator, and the ends of the range. The limits are those of the data sheets.
+@pytest.mark.parametrize("source", [10, 25, 48, 100])
+def test_an_ecp5_setting_is_legal(source):
+    for wanted in (*range(10, 400, 13), 50, 60, 61.4, 400):
+        pll = Ecp5Pll.solve(source, wanted)
+        output = Signal()
+        cell = pll.instance(reference=Signal(), output=output, locked=Signal())
+        [port] = (name for name in ("CLKOP", "CLKOS") if cell.ports.get(name, [None])[0] is output)
+        detector = source / cell.parameters["CLKI_DIV"]
+        vco = detector * cell.parameters["CLKFB_DIV"] * cell.parameters["CLKOP_DIV"]
+        assert detector >= 10 and 400 <= vco <= 800
+        assert cell.ports["CLKFB"][0] is cell.ports["CLKOP"][0]
+        assert max(value for name, value in cell.parameters.items() if name.endswith("_DIV")) <= 80
+        assert vco / cell.parameters[f"{port}_DIV"] == pytest.approx(pll.output_mhz)
+        assert pll.output_mhz == (
+            wanted if wanted in (50, 60) and source != 48 else pytest.approx(wanted, 0.02)
+        )
+
+
+@pytest.mark.parametrize("wanted", [16, 24, 275])
+def test_an_ice40_setting_is_legal(wanted):
+    for source in (12, 25, 100):
+        pll = Ice40Pll.solve(source, wanted)
+        detector = source / (pll.parameters["DIVR"] + 1)
+        vco = detector * (pll.parameters["DIVF"] + 1)
+        assert detector >= 10 and 533 <= vco <= 1066 and 16 <= vco / 2 ** pll.parameters["DIVQ"] <= 275
 
 
 # The phase detector's least frequency, and the most that the dividers take, from Xilinx's simulation models.
