@@ -1,4 +1,4 @@
-"""Finding and running outside programs: a native build if there is a recent one, else YoWASP's."""
+"""Finding and running outside programs: a native build if there is a sound one, else YoWASP's."""
 
 import hashlib
 import importlib.metadata
@@ -9,6 +9,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,6 +31,8 @@ _YOWASP_PACKAGES = {
 }
 # Amaranth 0.5 needs Yosys 0.40, and nextpnr's static placer came with 0.7.
 _OLDEST = {"yosys": (0, 40), "nextpnr-ecp5": (0, 7), "nextpnr-ice40": (0, 7), "verilator": (5, 0)}
+# Older ones serve only for want of better: Yosys 0.62, for one, miswires a Xilinx block RAM's parity inputs.
+_OLDEST_SOUND = _OLDEST | {"yosys": (0, 69)}
 _VERSION_FLAGS = {"yosys": "-V", "iverilog": "-V", "vvp": "-V"}
 _announced: set[str] = set()
 
@@ -75,17 +78,20 @@ def failure_reason(output: str, status: int) -> str:
 
 
 def find_tool(name: str) -> Tool:
-    """The program `name` from the PATH if it is new enough, else from its YoWASP package."""
-    native = _find_native(name)
-    if native and _is_new_enough(native):
-        return native
-    if packaged := _find_yowasp(name):
-        return packaged
+    """The program `name` from the PATH, else from its YoWASP package. One with a known fault comes last."""
+    found: list[Tool] = []
+    for tool in _installed(name):
+        if _is_at_least(tool, _OLDEST_SOUND):
+            return tool
+        found.append(tool)
+    for tool in found:
+        if _is_at_least(tool, _OLDEST):
+            return tool
     problem = f"{name} is not on the PATH"
     if shutil.which(name):
         problem = f"{shutil.which(name)} does not run"
-    if native:
-        problem = f"{name} {native.version} is too old (it takes {'.'.join(map(str, _OLDEST[name]))})"
+    if found:
+        problem = f"{name} {found[0].version} is too old (it takes {'.'.join(map(str, _OLDEST[name]))})"
     raise ToolError(f"{problem}; {FLOW_ADVICE}" if name in _YOWASP_PACKAGES else problem)
 
 
@@ -99,11 +105,17 @@ def _capture(command: list[str], cwd: Path | None = None) -> subprocess.Complete
     return subprocess.CompletedProcess(command, process.returncode, output)
 
 
-def _find_native(name: str) -> Tool | None:
-    path = shutil.which(name)
-    if path is None:
-        return None
-    path = os.path.abspath(path)
+def _installed(name: str) -> Iterator[Tool]:
+    """Those on the PATH, in its order, and then YoWASP's."""
+    paths = (shutil.which(name, path=folder) for folder in os.get_exec_path())
+    for path in dict.fromkeys(filter(None, paths)):
+        if native := _ask_version(name, os.path.abspath(path)):
+            yield native
+    if packaged := _find_yowasp(name):
+        yield packaged
+
+
+def _ask_version(name: str, path: str) -> Tool | None:
     try:
         answer = _capture([path, _VERSION_FLAGS.get(name, "--version")])
     except OSError:
@@ -115,10 +127,10 @@ def _find_native(name: str) -> Tool | None:
     return Tool(name, (path,), number[0] if number else "unknown")
 
 
-def _is_new_enough(tool: Tool) -> bool:
+def _is_at_least(tool: Tool, versions: Mapping[str, tuple[int, int]]) -> bool:
     # A build from git may give only a hash. Whoever made it gets the benefit of the doubt.
     number = re.match(r"(\d+)\.(\d+)", tool.version)
-    return number is None or (int(number[1]), int(number[2])) >= _OLDEST.get(tool.name, (0, 0))
+    return number is None or (int(number[1]), int(number[2])) >= versions.get(tool.name, (0, 0))
 
 
 def _find_yowasp(name: str) -> Tool | None:

@@ -9,6 +9,9 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from amaranth.back import verilog
+
+from amaranth_pairing.arithmetic import ModularAdder
 
 ROOT = Path(__file__).parents[1]
 FOLDERS = {
@@ -44,6 +47,11 @@ def test_the_wheel_holds_every_file_of_the_package_and_nothing_else(built):
     assert {name for name in wheel.namelist() if ".dist-info/" not in name} == expected
 
 
+def test_the_manuals_way_to_verilog_needs_no_yosys_on_the_path(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    assert "module top(" in verilog.convert(ModularAdder(modulus=1009).create())
+
+
 def test_a_plain_install_is_light_and_licensed(built):
     _, wheel = built
     [name] = [name for name in wheel.namelist() if name.endswith(".dist-info/METADATA")]
@@ -60,6 +68,7 @@ def test_a_plain_install_is_light_and_licensed(built):
         "pyserial",
         "sympy",
     }
+    assert any(line.startswith("amaranth[builtin-yosys]") for line in metadata.get_all("Requires-Dist"))
     assert metadata["License-Expression"] == "BSD-2-Clause"
     assert name.replace("METADATA", "licenses/LICENSE") in wheel.namelist()
 
