@@ -24,14 +24,6 @@ def writing_to(path: Path) -> Iterator[None]:
         raise UsageError(f"cannot write {str(path)!r} ({error.strerror})") from None
 
 
-def clear_for_writing(path: Path) -> None:
-    """Remove an old result, and learn before a long build, not after it, that the folder is read-only."""
-    with writing_to(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.unlink(missing_ok=True)
-        tempfile.TemporaryFile(dir=path.parent).close()
-
-
 def check_writable(path: Path) -> None:
     """Learn before a long build, not after it, that this file cannot be written. It changes nothing."""
     with writing_to(path):

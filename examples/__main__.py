@@ -97,6 +97,7 @@ def _build(examples: dict[str, ModuleType], options: argparse.Namespace) -> None
     from amaranth_pairing.flow.devices import FitError
     from amaranth_pairing.flow.process import duration
 
+    from ._names import design_words
     from ._summary import board_commands, summary_rows
 
     started = time.monotonic()
@@ -107,15 +108,19 @@ def _build(examples: dict[str, ModuleType], options: argparse.Namespace) -> None
             f"the {options.name} example is for {' and '.join(example.TARGETS)} boards, "
             f"and the {board.name} is an {options.target} one"
         )
+    usual_mhz = example.BOARDS.get(board.name, _CAUTIOUS_MHZ[options.target])
     if options.mhz is None:
-        options.mhz = example.BOARDS.get(board.name, _CAUTIOUS_MHZ[options.target])
+        options.mhz = usual_mhz
     if options.load:
         _check_loading(board, options.toolchain)
     top = BoardTop(board, example.make_core(options), mhz=options.mhz)
     if top.mhz != options.mhz:
         progress(f"The PLL cannot make {options.mhz:g} MHz; the nearest is {top.mhz:g} MHz.")
 
-    path = options.output / f"{options.name}-{board.name}{board.bitstream_suffix}"
+    words = [options.name, board.name, *design_words(example, options, top.core)]
+    if options.mhz != usual_mhz:
+        words.append(f"{top.mhz:g}mhz")
+    path = options.output / ("-".join(words) + board.bitstream_suffix)
     try:
         built = build_bitstream(top, path, seed=options.seed, toolchain=options.toolchain, progress=progress)
     except FitError as error:

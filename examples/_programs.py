@@ -3,14 +3,17 @@
 import argparse
 from collections.abc import Mapping
 
+from amaranth_pairing._files import replace_file
 from amaranth_pairing.cores import build_core
 from amaranth_pairing.formulas import EntryPoint
 from amaranth_pairing.host import Result, connect
 
+_CORE, _TARGET = "programmable", "ecp5"
+
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--core", default="programmable", help="the core (default: %(default)s)")
-    parser.add_argument("--target", default="ecp5", help="the FPGA family (default: %(default)s)")
+    parser.add_argument("--core", default=_CORE, help="the core (default: %(default)s)")
+    parser.add_argument("--target", default=_TARGET, help="the FPGA family (default: %(default)s)")
     parser.add_argument("--port", help="the serial port of a board with that core (default: simulate)")
 
 
@@ -19,9 +22,9 @@ def run_program(
 ) -> tuple[Result[dict[str, int]], list[tuple[str, str]]]:
     """Compile, write the image, and compute on the hardware. Returns the result, and rows to print."""
     core = build_core(entry, modulus, core=options.core, target=options.target)
-    path = options.output / f"{options.name}.image.json"
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(core.image.to_bytes())
+    chosen = [word for word in (core.info.name, core.image.target) if word and word not in (_CORE, _TARGET)]
+    path = options.output / f"{'-'.join([options.name, *chosen])}.image.json"
+    replace_file(path, core.image.to_bytes())
     with connect(core, port=options.port) as driver:
         result = driver.run(entry.name, operands)
     rows = [(name, hex(value)) for name, value in result.value.items()]

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from amaranth_pairing import cores
 from amaranth_pairing._tools import progress
 from amaranth_pairing.bus import CoreArray
+from amaranth_pairing.flow.naming import curve_label
 from amaranth_pairing.flow.netlist import write_netlist
 from amaranth_pairing.flow.projection import VU9P
 
@@ -22,7 +23,12 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def build(options: argparse.Namespace) -> list[tuple[str, str]]:
     """Write the netlist, and return the rows of a summary."""
     core = cores.get_core("throughput", options.curve, "xcup")
-    path = options.output / "core_array-xcup.v"
+    words = ["core_array", "xcup"]
+    if core.curve != cores.get_core("throughput", None, "xcup").curve:
+        words.append(curve_label(core.curve))
+    if options.cores != 1:
+        words.append(f"{options.cores}cores")
+    path = options.output / f"{'-'.join(words)}.v"
     used = write_netlist(
         CoreArray(core, options.cores), path, top="core_array", target="xcup", progress=progress
     )

@@ -17,7 +17,7 @@ def add_parser(subparsers: Subparsers) -> None:
     add_multiplier_options(parser)
     add = parser.add_argument
     add("--bus", default="axi", help="axi, wishbone, uart, or none for the bare ports (default: axi)")
-    add("--name", help="of the top module, the files and the C functions (default: CORE_CURVE_BUS)")
+    add("--name", help="of the top module, the files and the C functions (default: from the design)")
     add("--mhz", type=float, help="with --bus uart, the clock it will get (default: 60)")
     add("--baud", type=int, help="with --bus uart, the serial rate (default: 1000000)")
     add_case_option(parser)

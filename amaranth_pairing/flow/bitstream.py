@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .._cache import cached_directory, digest
-from .._files import clear_for_writing, replace_file
+from .._files import check_writable, replace_file
 from .._tools import find_tool, find_yosys
 from ..errors import ToolError, UsageError
 from .board import Board, BoardTop
 from .families import Resources, get_family
 from .fit import check_dsp_count, naming_a_core_that_fits
 from .floorplan import fix_sites, floorplan_key
-from .handover import check_handover_folder, write_handover
+from .handover import check_handover_folder, finish_handover, handover_files, write_handover
 from .packing import PACKERS
 from .process import Progress, run_tool, silent
 from .routing import (
@@ -29,7 +29,7 @@ from .routing import (
 from .synthesis import Netlist, synthesise
 from .xdc import elaborate_with_xdc
 from .xilinx_netlist import board_family
-from .xilinx_tools import choose_toolchain, finish
+from .xilinx_tools import BITSTREAM, choose_toolchain
 
 
 @dataclass(frozen=True)
@@ -69,9 +69,9 @@ def build_bitstream(
     toolchain: str | None = None,
     progress: Progress = silent,
 ) -> Bitstream:
-    """Build `top` into the file `path`, which afterwards exists only if this build met its clock.
+    """Build `top` into the file `path`. A build that fails or misses its clock leaves an earlier one whole.
 
-    For a Xilinx board it first fills the folder that is named as `path` is, less the suffix. `toolchain`,
+    For a Xilinx board it also fills the folder that is named as `path` is, less the suffix. `toolchain`,
     which is "openxc7", "vivado" or "none", then places the design. By default it is the first of them
     that is installed and knows the part.
 
@@ -106,22 +106,23 @@ def _build_xilinx(
         )
     folder = path.with_suffix("")
     check_handover_folder(folder)
-    clear_for_writing(path)
+    check_writable(path)
+    check_writable(folder / BITSTREAM)
     netlist, xdc = synthesise_top(top, progress)
     top.board.device.check_fit(netlist.used)
-    write_handover(folder, top, netlist, xdc, seed, progress)
+    files = handover_files(top, netlist, xdc, seed, progress)
 
     tools, logs = {"yosys": find_yosys().version}, {"synthesis": netlist.folder / "synthesis.log"}
     if toolchain is None:
+        write_handover(folder, files, path)
         return Bitstream(None, netlist.used, None, tools, logs, (), folder)
-    routed = finish(folder, toolchain, progress)
-    replace_file(path, routed.bitstream.read_bytes())
-    tools |= routed.tools
-    return Bitstream(path, netlist.used, routed.fmax_mhz, tools, logs | {"routing": routed.log}, (), folder)
+    routed = finish_handover(folder, files, path, toolchain, progress)
+    logs["routing"] = folder / routed.log
+    return Bitstream(path, netlist.used, routed.fmax_mhz, tools | routed.tools, logs, (), folder)
 
 
 def _build_lattice(top: BoardTop, path: Path, seed: int, progress: Progress) -> Bitstream:
-    clear_for_writing(path)
+    check_writable(path)
     device = top.board.device
     packing = PACKERS[device.target]
     yosys, nextpnr, packer = find_yosys(), find_nextpnr(device), find_tool(packing.tool)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from amaranth.build import Platform
-from amaranth.hdl import ClockDomain, ClockSignal, Instance, Module, ResetInserter, Signal
+from amaranth.hdl import ClockDomain, ClockSignal, Fragment, Instance, Module, ResetInserter, Signal
 from amaranth.lib import io, wiring
 from amaranth.lib.cdc import FFSynchronizer
 from amaranth.lib.wiring import In, Out
@@ -14,6 +14,7 @@ from ..bus import DEFAULT_BAUD, UartBridge
 from ..bus.uart import MIN_DIVISOR
 from ..cores.face import Core
 from ..errors import InputError, UsageError
+from .design import lowered
 from .devices import Device
 from .packing import PACKERS
 from .pll import PLLS
@@ -121,7 +122,7 @@ class BoardTop(wiring.Component):
         self.divisor = uart_divisor(self.mhz, self.baud)
         super().__init__({"rx": In(1, init=1), "tx": Out(1, init=1), "busy": Out(1), "unlocked": In(1)})
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: Any) -> Module | Fragment:
         m = Module()
         reset = Signal(init=1)
         m.submodules.lock_sync = FFSynchronizer(self.unlocked, reset, init=1, stages=3)
@@ -132,9 +133,10 @@ class BoardTop(wiring.Component):
             self.tx.eq(bridge.tx),
             self.busy.eq(bridge.busy),
         ]
-        if platform is not None:
-            self._add_clock_and_pins(m, platform)
-        return m
+        if platform is None:
+            return m
+        self._add_clock_and_pins(m, platform)
+        return lowered(m, platform, self.board.device.target)
 
     def _add_clock_and_pins(self, m: Module, platform: Any) -> None:
         uart = platform.request(*self.board.uart, dir="-")

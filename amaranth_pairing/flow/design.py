@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from amaranth.back.rtlil import convert  # pyright: ignore[reportMissingImports]
-from amaranth.hdl import ClockDomain, Module, Signal, Value
+from amaranth.hdl import ClockDomain, Elaboratable, Fragment, Module, Signal, Value
 from amaranth.lib import wiring
 
+from ..arithmetic.ram_guards import with_whole_blocks
 from ..errors import UsageError
 
 
@@ -31,10 +32,15 @@ class _SynthesisPlatform:
     """A platform with no pins and no tools: it only says that the design is not for a simulator."""
 
 
-def elaborate(component: wiring.Component, top: str, *, primitives: bool = False) -> Design:
+def lowered(design: Elaboratable, platform: object, target: str | None) -> Fragment:
+    return with_whole_blocks(design, platform) if target == "ice40" else Fragment.get(design, platform)
+
+
+def elaborate(component: wiring.Component, top: str, target: str | None) -> Design:
     """Name each port by its path (`i_payload_a`), less the name of an interface that holds them all.
 
-    With `primitives` there is a platform, so components that have a vendor's form take it.
+    Reports, netlists and exports all come through here. There is a platform, so components that have a
+    vendor's form take it, and the memories are shaped for the `target`, if that is known.
     """
     members = [
         (path, member.flow, Value.cast(value))
@@ -58,6 +64,6 @@ def elaborate(component: wiring.Component, top: str, *, primitives: bool = False
         signals[name] = outer = Signal(len(value), name=name)
         m.d.comb += value.eq(outer) if flow == wiring.In else outer.eq(value)
         ports.append(Port(name, len(value), flow == wiring.In))
-    platform = _SynthesisPlatform() if primitives else None
-    text = convert(m, name=top, platform=platform, ports=list(signals.values()), emit_src=False)
+    fragment = lowered(m, _SynthesisPlatform(), target)
+    text = convert(fragment, name=top, ports=list(signals.values()), emit_src=False)
     return Design(top, text, tuple(ports))

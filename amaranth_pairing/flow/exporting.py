@@ -7,8 +7,8 @@ import re
 from pathlib import Path
 from typing import Any, cast
 
-from .._cache import digest
-from .._files import replace_file, writing_to
+from .._files import check_writable, replace_paths, writing_to
+from .._tools import find_yosys
 from ..arithmetic import MultiplierConfig
 from ..bus import DEFAULT_BAUD, commands, registers
 from ..control.load_map import VALID, Space
@@ -19,10 +19,11 @@ from .board import uart_divisor
 from .design import elaborate
 from .export_map import describe_map
 from .export_stimulus import face_words, uart_exchanges
-from .export_text import distinct_identifiers, identifier, render
+from .export_text import distinct_identifiers, render
 from .export_tops import top_component, top_kind, top_ports
-from .export_verilog import to_verilog
+from .export_verilog import primitives_of, to_verilog
 from .known_answer import KnownAnswer, multiplier_cases
+from .naming import export_name, target_of
 from .process import Progress, silent
 
 DEFAULT_MHZ = 60
@@ -34,7 +35,7 @@ _FILES = {
     "{}.v": "design.v",
     "{}_tb.v": "tb_{kind}.v",
     "{}.core": "fusesoc.core",
-    "README.md": "README.md",
+    "{}_README.md": "README.md",
     "{}.h": "driver.h",
     "{}.c": "driver.c",
     "{}_registers.json": "registers.json",
@@ -59,7 +60,8 @@ def export(
 
     The testbench checks `known`, which only a core of your own must give. `bus` is axi, wishbone, uart
     or none; `mhz` and `baud` give the UART's divisor. `name` is that of the top module, and the prefix of
-    all other names. The same arguments and the same Yosys give the same bytes.
+    all other names. An earlier export of that name is replaced whole or not at all.
+    The same arguments and the same Yosys give the same bytes.
 
     Raises
     ------
@@ -79,38 +81,30 @@ def export(
             "with single underscores between them"
         )
     divisor = uart_divisor(mhz, baud) if kind == "uart" else 0
-    name = name or _default_name(core, bus)
+    find_yosys()  # Better to miss it now than after the microcode has been compiled.
+    has_own_rates = kind == "uart" and (mhz, baud) != (DEFAULT_MHZ, DEFAULT_BAUD)
+    name = name or export_name(core, bus, (mhz, baud) if has_own_rates else None)
     known = known or KnownAnswer.of_core(core)
     context = _context(core, kind, known) | {"name": name, "mhz": mhz, "baud": baud, "divisor": divisor}
 
     templates = {folder / file.format(name): template.format(kind=kind) for file, template in _FILES.items()}
     wanted = {path: template for path, template in templates.items() if _belongs(template, context)}
-    earlier = [path for path in templates if _is_from_an_export(path, needed=path in wanted)]
+    if not _describes_another(folder / "README.md", name):
+        own_readme = folder / f"{name}_README.md"
+        wanted = {folder / "README.md" if path == own_readme else path: it for path, it in wanted.items()}
+    earlier = [path for path in templates | wanted if _is_from_an_export(path, needed=path in wanted)]
+    _check_neighbours(folder, name)
+    check_writable(folder / f"{name}.v")
     progress("elaboration: started")
-    design = elaborate(top_component(core, kind, divisor), name)
+    design = elaborate(top_component(core, kind, divisor), name, target_of(core))
     ports = list(top_ports(design, kind))
     if any(port.name == name for port in ports):
         raise UsageError(f"{name!r} is the name of a port; choose another")
-    context |= {"ports": ports, "verilog": to_verilog(design, progress)}
+    context |= {"ports": ports, "verilog": to_verilog(design, progress), "primitives": primitives_of(design)}
 
-    files = {path: render(template, context) for path, template in wanted.items()}
-    with writing_to(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        # An interruption must not leave a new design beside an old testbench or driver.
-        for path in earlier:
-            path.unlink(missing_ok=True)
-    for path, text in files.items():
-        replace_file(path, text.encode())
+    files = {path: render(template, context).encode() for path, template in wanted.items()}
+    replace_paths(files, remove=earlier)
     return list(files)
-
-
-def _default_name(core: Any, bus: str) -> str:
-    """It tells apart any two exports that one design is likely to hold."""
-    curve = getattr(core, "curve", None)
-    program = core.image.checksum if core.info.loads else ""
-    subject = identifier(curve.name)[:24] if curve else digest(str(core.info.identity), program)[:8]
-    name = identifier(f"{core.info.name[:24]} {subject} {'bare' if bus == 'none' else bus}")
-    return name if name[0].isalpha() else f"core_{name}"
 
 
 def _context(core: Core, kind: str, known: KnownAnswer) -> dict[str, Any]:
@@ -145,6 +139,20 @@ def _belongs(template: str, context: dict[str, Any]) -> bool:
     if template == "segments.hex":
         return not all(point.resident for point in context["info"].entries)
     return template != "litex.py" or context["kind"] == "wishbone"
+
+
+def _describes_another(readme: Path, name: str) -> bool:
+    if not _is_from_an_export(readme, needed=False):
+        return False
+    with writing_to(readme):
+        return f"`{name}.v` holds the module".encode() not in readme.read_bytes()
+
+
+def _check_neighbours(folder: Path, name: str) -> None:
+    """The testbench of `x` and the design `x_tb` would be one file."""
+    for other in {f"{name}_tb", name.removesuffix("_tb")} - {name}:
+        if _is_from_an_export(folder / f"{other}.core", needed=False):
+            raise InputError(f"{name!r} would replace a file of the export {other!r}; choose another name")
 
 
 def _is_from_an_export(path: Path, *, needed: bool) -> bool:

@@ -104,6 +104,7 @@ _ICE40 = {
 }
 
 # Yosys 0.71 shuffles a block RAM's contents with XORs, so each undefined bit destroys a defined one.
+# `ram_guards` leaves none undefined; this is a second line of defence, which changes no count.
 _ICE40_RAMS = (
     "memory_libmap -lib +/ice40/brams.txt -lib +/ice40/spram.txt -no-auto-huge",
     "setundef -zero -params t:$__ICE40_RAM4K_",

@@ -5,11 +5,12 @@ from pathlib import Path
 
 from amaranth.lib import wiring
 
-from .._files import clear_for_writing, replace_file
+from .._files import check_writable, replace_file
 from .design import elaborate
 from .families import Resources, get_family
 from .process import Progress, silent
-from .synthesis import run_in_harness, synthesise
+from .synthesis import run_in_harness
+from .verilog import synthesise_design
 
 
 def write_netlist(
@@ -17,9 +18,9 @@ def write_netlist(
 ) -> Resources:
     """Synthesise a component into structural Verilog of the family's cells, and give what it uses."""
     family = get_family(target)
-    clear_for_writing(path)
+    check_writable(path)
     progress("elaboration: started")
-    netlist = synthesise(elaborate(component, top, primitives=True).rtlil, top, family, progress)
+    netlist = synthesise_design(elaborate(component, top, target), family, progress)
     commands = ["read_json netlist.json", "opt_clean -purge", "write_verilog -noattr netlist.v"]
     with tempfile.TemporaryDirectory() as folder:
         run_in_harness("conversion", Path(folder), netlist, {}, commands, progress)

@@ -24,8 +24,9 @@ from .routing import (
     nextpnr_options,
     place_and_route,
 )
-from .synthesis import Netlist, run_in_harness, synthesise
+from .synthesis import Netlist, run_in_harness
 from .timing import logic_delay
+from .verilog import synthesise_design
 
 
 @dataclass(frozen=True)
@@ -85,13 +86,13 @@ def report(
     ToolError
         If a tool is missing or fails.
     """
-    design = elaborate(component, "core", primitives=True)
+    design = elaborate(component, "core", target)
     family, device = check_request(target, route, seed)
     tools = {"yosys": find_yosys().version}
     if device:
         tools["nextpnr"] = find_nextpnr(device).version
 
-    netlist = synthesise(design.rtlil, design.top, family, progress)
+    netlist = synthesise_design(design, family, progress)
     logs = {"synthesis": netlist.folder / "synthesis.log"}
     logic_ns = fmax_mhz = None
     notes: tuple[str, ...] = ()

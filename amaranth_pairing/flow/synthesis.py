@@ -4,14 +4,17 @@ import json
 import re
 import shutil
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from .._cache import cached_directory, digest
-from .._tools import find_yosys
+from .._tools import FLOW_ADVICE, find_yosys
+from ..errors import ToolError
 from .families import Cell, Family, Resources
 from .process import Progress, run_tool
+
+_READERS = {".il": "read_rtlil", ".v": "read_verilog"}
 
 
 @dataclass(frozen=True)
@@ -43,16 +46,36 @@ def run_yosys(
 
 
 def synthesise(rtlil: str, top: str, family: Family, progress: Progress) -> Netlist:
-    commands = ["read_rtlil design.il", *family.commands(top), "write_json netlist.json"]
-    key = digest(rtlil, *commands, find_yosys().version)
+    return synthesise_file("design.il", lambda: rtlil, digest(rtlil), top, family, progress)
+
+
+def synthesise_file(
+    name: str, text: Callable[[], str], text_key: str, top: str, family: Family, progress: Progress
+) -> Netlist:
+    """Every netlist is made and checked here. `text` is called only if the cache lacks its `text_key`."""
+    commands = [f"{_READERS[Path(name).suffix]} {name}", *family.commands(top), "write_json netlist.json"]
+    key = digest(text_key, *commands, find_yosys().version)
 
     def fill(folder: Path) -> None:
-        run_yosys("synthesis", folder, {"design.il": rtlil}, commands, progress)
+        run_yosys("synthesis", folder, {name: text()}, commands, progress)
 
     folder = cached_directory("synthesis", key, fill)
     cells = list(json.loads((folder / "netlist.json").read_bytes())["modules"][top]["cells"].values())
+    check_parity_inputs(cells)
     kinds = Counter(cell["type"] for cell in cells if cell["type"] != "$scopeinfo")
     return Netlist(key, folder, family.count(cells), dict(sorted(kinds.items())), _caveats(cells))
+
+
+def check_parity_inputs(cells: list[Cell]) -> None:
+    """Older Yosys gives both halves of a 72-bit block RAM the lower half's parity inputs, and loses data."""
+    for cell in cells:
+        if cell["type"] in ("RAMB36E1", "RAMB36E2") and int(cell["parameters"]["WRITE_WIDTH_B"], 2) == 72:
+            pins = ("DIPADIP", "DIPBDIP") if cell["type"] == "RAMB36E1" else ("DINPADINP", "DINPBDINP")
+            lower, upper = (cell["connections"][pin] for pin in pins)
+            if lower == upper and any(isinstance(bit, int) for bit in lower):  # Constants are strings.
+                raise ToolError(
+                    f"Yosys {find_yosys().version} wires a 72-bit block RAM wrongly; {FLOW_ADVICE}"
+                )
 
 
 def _caveats(cells: list[Cell]) -> tuple[str, ...]:

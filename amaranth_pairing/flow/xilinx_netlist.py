@@ -7,8 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from .._cache import cached_directory, digest
-from .._tools import find_yosys
-from ..errors import ToolError
 from .families import Cell, Family, get_family
 from .process import Progress
 from .synthesis import Netlist, run_yosys
@@ -42,7 +40,6 @@ def convert_netlist(netlist: Netlist, progress: Progress) -> Path:
 
     def fill(folder: Path) -> None:
         design = _bare(json.loads((netlist.folder / "netlist.json").read_bytes()))
-        check_parity_inputs(design["modules"]["top"]["cells"])
         run_yosys("conversion", folder, {"netlist.json": json.dumps(design)}, _CONVERSION, progress)
         (folder / "netlist.json").unlink()
         # Each names the build of Yosys, with the paths of the machine that made it.
@@ -73,15 +70,3 @@ def _trim_output_values(cell: Cell) -> None:
         width, parameters = int(cell["type"][4:6]), cell["parameters"]
         for name in parameters.keys() & {"INIT_A", "INIT_B", "SRVAL_A", "SRVAL_B"}:
             parameters[name] = parameters[name][-width:]
-
-
-def check_parity_inputs(cells: dict[str, Cell]) -> None:
-    """Older Yosys gives both halves of a 72-bit block RAM the lower half's parity inputs, and loses data."""
-    for cell in cells.values():
-        if cell["type"] in ("RAMB36E1", "RAMB36E2") and int(cell["parameters"]["WRITE_WIDTH_B"], 2) == 72:
-            pins = ("DIPADIP", "DIPBDIP") if cell["type"] == "RAMB36E1" else ("DINPADINP", "DINPBDINP")
-            lower, upper = (cell["connections"][pin] for pin in pins)
-            if lower == upper and any(isinstance(bit, int) for bit in lower):  # Constants are strings.
-                raise ToolError(
-                    f"Yosys {find_yosys().version} wires a 72-bit block RAM wrongly; use 0.71 or later"
-                )

@@ -30,10 +30,11 @@ class XrayPart(NamedTuple):
 
 
 class Routed(NamedTuple):
-    bitstream: Path
+    """`log` is a name within the folder."""
+
     fmax_mhz: float
     tools: dict[str, str]
-    log: Path
+    log: str
 
 
 def xray_part(device: Device) -> XrayPart | None:
@@ -80,5 +81,5 @@ def finish(folder: Path, toolchain: str, progress: Progress) -> Routed:
         r"^Made top\.bit with (\S+) (.*); it reaches ([\d.]+) MHz", log.read_text(errors="replace"), re.M
     )
     if made is None or not (folder / BITSTREAM).is_file():
-        raise ToolError(f"{toolchain} ended without a bitstream; the log is {log}")
-    return Routed(folder / BITSTREAM, float(made[3]), {made[1]: made[2] or "unknown"}, log)
+        raise ToolError(f"{toolchain} ended without a bitstream")
+    return Routed(float(made[3]), {made[1]: made[2] or "unknown"}, log.name)

@@ -1,6 +1,6 @@
 """Synthesises a unit, and simulates the netlist under Icarus with the cells' models.
 
-The models are Yosys's, except for those in models/, which are ours.
+The models are Yosys's, except for those in models/ and the exports' DSP48E2, which are ours.
 """
 
 import re
@@ -13,9 +13,10 @@ import pytest
 from amaranth_pairing._tools import find_tool, find_yosys
 from amaranth_pairing.flow import report
 from amaranth_pairing.flow.design import elaborate
+from amaranth_pairing.flow.export_text import render
 from amaranth_pairing.flow.families import get_family
 from amaranth_pairing.flow.process import silent
-from amaranth_pairing.flow.synthesis import synthesise
+from amaranth_pairing.flow.verilog import synthesise_design
 from tests.arithmetic.conformance import check_results, hard_pairs
 
 # Yosys takes seconds only to read Xilinx's cell libraries.
@@ -71,6 +72,7 @@ def cell_models(target, cells):
     library = (share if yosys.package else share / "yosys") / CELL_LIBRARIES[target]
     files = [*library.glob("*_sim.v*"), *MODELS.glob("*.v")]
     text = "\n".join(file.read_text(encoding="utf-8") for file in files)
+    text += render("DSP48E2.v", {"module": "DSP48E2"})
     modules = {
         match[1]: match[0] for match in re.finditer(r"^module\s+(\w+).*?^endmodule", text, re.M | re.S)
     }
@@ -82,8 +84,8 @@ def cell_models(target, cells):
 
 def run_bench(component, top, target, bench, files):
     """What the testbench module `bench`, among `files`, prints with the component's netlist as `top`."""
-    design = elaborate(component, top, primitives=True)
-    netlist = synthesise(design.rtlil, design.top, get_family(target), silent)
+    design = elaborate(component, top, target)
+    netlist = synthesise_design(design, get_family(target), silent)
     files = files | {"cells.v": cell_models(target, netlist.cells)}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

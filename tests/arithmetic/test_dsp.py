@@ -4,6 +4,7 @@ import random
 from dataclasses import dataclass, replace
 
 import pytest
+from amaranth.back import rtlil
 from amaranth.hdl import Cat, Module, Signal, signed
 from amaranth.sim import Simulator
 
@@ -195,8 +196,8 @@ def test_the_lut_tile_takes_no_dsp_block(target):
 
 
 def test_the_primitive_is_for_synthesis_only():
-    assert "DSP48E2" not in elaborate(bank("xcup").create(), "top").rtlil
-    assert "DSP48E2" not in elaborate(bank("xc7").create(), "top", primitives=True).rtlil
+    assert "DSP48E2" not in rtlil.convert(bank("xcup").create())
+    assert "DSP48E2" not in elaborate(bank("xc7").create(), "top", "xc7").rtlil
 
 
 @pytest.mark.large

@@ -31,7 +31,7 @@ def test_the_design_is_in_reset_while_the_pll_is_unlocked():
 
 def test_the_serial_rate_follows_the_clock_that_the_pll_makes():
     top = BoardTop(get_board("ulx3s"), AdderCore(), mhz=61.4, baud=500_000)
-    assert (top.mhz, top.divisor) == (25 * 17 / 7, 121)
+    assert (top.mhz, top.divisor) == (12.5 * 54 / 11, 123)
 
 
 @pytest.mark.parametrize(
@@ -57,12 +57,12 @@ def test_a_bitstream_is_built_without_a_programmer(name, tiny_top, tmp_path):
     assert built.fmax_mhz >= 30
 
 
-def test_a_missed_clock_fails_and_removes_the_old_bitstream(tiny_top, tmp_path):
-    (tmp_path / "top.bit").write_bytes(b"stale")
+def test_a_missed_clock_fails_and_keeps_the_old_bitstream(tiny_top, tmp_path):
+    (tmp_path / "top.bit").write_bytes(b"earlier")
     for _ in ("built", "from the cache"):
         with pytest.raises(ToolError, match=r"reaches \d+\.\d+ MHz, not 400, so no bitstream was made"):
             build_bitstream(tiny_top(get_board("ulx3s"), 400), tmp_path / "top.bit")
-        assert os.listdir(tmp_path) == []
+        assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"earlier"]
 
 
 def test_a_design_too_big_for_the_board_is_not_placed(tiny_top, tmp_path, monkeypatch):

@@ -14,7 +14,6 @@ from amaranth_pairing import InputError, ToolError, UsageError
 from amaranth_pairing.boards import get_board
 from amaranth_pairing.cores import get_core
 from amaranth_pairing.flow import BoardTop, Resources, build_bitstream
-from amaranth_pairing.flow.xilinx_netlist import check_parity_inputs
 from tests.boards.stand_ins import Toolbox
 
 FILES = [".generated", "openxc7.sh", "top.edif", "top.json", "top.xdc", "vivado.tcl"]
@@ -68,10 +67,10 @@ def test_the_script_finishes_the_job_from_any_folder(build, tools, tmp_path):
     assert (folder / "top.bit").read_text() == THROUGH_OPENXC7
 
     missed = subprocess.run(["sh", folder / "openxc7.sh"], env=os.environ | {"REACHED": "8.00"})
-    assert missed.returncode == 1 and not (folder / "top.bit").exists()
+    assert missed.returncode == 1 and (folder / "top.bit").read_text() == THROUGH_OPENXC7
 
 
-def test_the_installed_toolchain_makes_the_bitstream(build, tools, path):
+def test_the_installed_toolchain_makes_the_bitstream(build, tiny_top, tools, path):
     tools.install_vivado()
     built = build()
     assert (path.read_text(), built.fmax_mhz, built.tools["Vivado"]) == ("from Vivado", 91.5, "2025.2")
@@ -83,7 +82,22 @@ def test_the_installed_toolchain_makes_the_bitstream(build, tools, path):
 
     assert build(toolchain="vivado").path.read_text() == "from Vivado"
     assert build(toolchain="none").path is None
+    assert path.read_text() == "from Vivado", "it is this very design's"
+    build_bitstream(tiny_top(get_board("arty_z7_20"), 80), path, seed=8, toolchain="none")
     assert list(path.parent.rglob("*.bit")) == []
+
+
+def test_a_failed_build_leaves_the_earlier_one_whole(build, tiny_top, tools, path, monkeypatch):
+    def contents():
+        return {file: file.read_bytes() for file in path.parent.rglob("*") if file.is_file()}
+
+    tools.install_openxc7()
+    build()
+    before = contents()
+    monkeypatch.setenv("REACHED", "79.99")
+    with pytest.raises(ToolError, match=r"reports are in .*failed"):
+        build_bitstream(tiny_top(get_board("arty_z7_20"), 80), path, seed=8)
+    assert contents() == before and path in before
 
 
 @pytest.mark.parametrize(
@@ -122,7 +136,7 @@ def test_a_design_that_is_too_big_is_not_handed_over(build, path):
     small = dataclasses.replace(board.device, capacity=Resources(luts=1000, ffs=50, dsps=1, brams=1))
     with pytest.raises(InputError, match="67 flip-flops of 50; the programmable core"):
         build(dataclasses.replace(board, device=small))
-    assert os.listdir(path.parent) == []
+    assert not path.parent.exists()
 
 
 def test_a_users_files_and_edits_are_kept(build, path):
@@ -141,22 +155,6 @@ def test_a_users_files_and_edits_are_kept(build, path):
     with pytest.raises(InputError, match=r"top\.xdc. has been edited"):
         build()
     assert (folder / "top.xdc").read_text().endswith("mine") and (folder / "notes.txt").read_text() == "mine"
-
-
-def test_a_block_ram_that_an_older_yosys_miswired_is_refused():
-    def ram(upper):
-        connections = {"DIPADIP": [2, 3, 4, 5], "DIPBDIP": upper}
-        return {
-            "ram": {
-                "type": "RAMB36E1",
-                "parameters": {"WRITE_WIDTH_B": f"{72:b}"},
-                "connections": connections,
-            }
-        }
-
-    check_parity_inputs(ram([6, 7, 8, 9]))
-    with pytest.raises(ToolError, match="wires a 72-bit block RAM wrongly"):
-        check_parity_inputs(ram([2, 3, 4, 5]))
 
 
 @pytest.mark.slow
@@ -181,7 +179,7 @@ def test_the_vivado_script_in_a_tcl_interpreter(build, tools, path, monkeypatch)
         monkeypatch.setenv(f"SLACK{check}", slack)
         with pytest.raises(ToolError, match=reason):
             build()
-        assert list(path.parent.rglob("*.bit")) == []
+        assert path.exists()
 
 
 @pytest.mark.slow

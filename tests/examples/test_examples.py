@@ -4,6 +4,7 @@ import re
 import shlex
 import subprocess
 import sys
+import types
 from pathlib import Path
 
 import pytest
@@ -65,7 +66,7 @@ def builds(monkeypatch):
 def test_the_printed_command_works_on_the_pins_of_the_built_top(builds, capsys):
     assert main(["multiplier", "--modulus", "13", "--mhz", "10", "-o", "out"]) == 0
     summary = capsys.readouterr().out
-    for figure in ("8,364 of 83,640 (10%)", "78 of 156 (50%)", "71.25 MHz", "out/multiplier-ulx3s.bit"):
+    for figure in ("8,364 of 83,640 (10%)", "78 of 156 (50%)", "71.25 MHz", "-10mhz.bit"):
         assert figure in summary
     assert "loaded" not in builds
 
@@ -84,6 +85,18 @@ def test_loading_is_explicit_and_its_tool_is_looked_for_first(builds, tmp_path, 
     (tmp_path / get_board("ulx3s").programmer[0]).touch(mode=0o755)
     assert main(["multiplier", "--load"]) == 0
     assert builds["loaded"] == builds["path"] == Path("build/multiplier-ulx3s.bit")
+
+
+def test_different_designs_get_different_files(builds):
+    def name(*arguments):
+        assert main(arguments) == 0
+        return builds["path"].name
+
+    assert name("pairing") == name("pairing", "--curve", "BLS12_381", "--mhz", "60") == "pairing-ulx3s.bit"
+    assert name("pairing", "--curve", "bn254") == "pairing-ulx3s-bn254.bit"
+    assert name("x448", "--plain", "--mhz", "40") == "x448-ulx3s-plain-40mhz.bit"
+    assert name("pairing", "--curve", "bn:7") != name("pairing", "--curve", "bn:-7")
+    assert len({name("multiplier"), *(name("multiplier", "--modulus", p) for p in ("13", "17"))}) == 3
 
 
 def test_the_pairing_example_takes_a_curve(builds, capsys):
@@ -161,10 +174,14 @@ def test_the_array_example_ends_in_a_netlist(monkeypatch, tmp_path, capsys):
     class Small(AdderCore):
         curve = get_curve("bn254n")
 
-    monkeypatch.setattr(cores, "get_core", lambda *arguments: asked.append(arguments) or Small())
+    def get_core(name, curve, target):
+        asked.append((name, curve, target))
+        return Small() if curve else types.SimpleNamespace(curve=get_curve("bls12-381"))
+
+    monkeypatch.setattr(cores, "get_core", get_core)
     assert main(["core_array", "--curve", "bn254n", "-o", str(tmp_path)]) == 0
-    assert asked == [("throughput", "bn254n", "xcup")]
-    netlist = (tmp_path / "core_array-xcup.v").read_text()
+    assert asked[0] == ("throughput", "bn254n", "xcup")
+    netlist = (tmp_path / "core_array-xcup-bn254n.v").read_text()
     assert re.findall(r"^module (\w+)", netlist, re.MULTILINE) == ["core_array"]
     flip_flops = len(re.findall(r"^ +FD[RS]E ", netlist, re.MULTILINE))
     assert flip_flops > 4 * 64

@@ -4,6 +4,7 @@ import dataclasses
 import json
 import os
 import re
+import resource
 import shutil
 import subprocess
 import sys
@@ -14,9 +15,8 @@ import pytest
 
 import amaranth_pairing
 from amaranth_pairing import InputError, UsageError
-from amaranth_pairing._tools import find_yosys
 from amaranth_pairing.cli import main
-from amaranth_pairing.cores import CoreSignature, SerialCore
+from amaranth_pairing.cores import CoreSignature
 from amaranth_pairing.curves import get_curve
 from amaranth_pairing.flow import KnownAnswer, export
 from tests.bus import lanes
@@ -87,21 +87,6 @@ def test_the_known_answer_is_the_one_of_pari(name):
     assert tuple(KnownAnswer.of_generators(curve).outputs.values()) == expected
 
 
-@pytest.mark.icarus
-def test_a_ram_that_is_meant_for_spram_has_no_initial_contents(tmp_path):
-    core = SerialCore(
-        name="test",
-        modulus=2**255 - 19,
-        entry_points=[entry(lambda x: [x * x - x], 1, 1)],
-        word_width=32,
-        ice40=True,
-    )
-    export(core, tmp_path, KnownAnswer("a test", "f", {"x0": 20}, {"y0": 380}), bus="none", name="pairing")
-    assert passed_cycles(tmp_path, "iverilog") == core.info.entry("f").cycles
-    script = "read_verilog pairing.v; synth_ice40 -top pairing -run :map_ffram"
-    find_yosys().run("-q", "-p", f"{script}; select -assert-min 1 t:SB_SPRAM256KA", cwd=tmp_path)
-
-
 @pytest.mark.large
 def test_the_bytes_are_the_same_from_another_checkout(toy, tmp_path):
     shutil.copytree(Path(amaranth_pairing.__file__).parent, tmp_path / "amaranth_pairing")
@@ -170,7 +155,8 @@ def test_two_exports_live_in_one_design_and_one_program(toy, tmp_path):
 
 
 def test_every_axi_port_tells_vivado_its_interface(toy):
-    header = (toy / "balanced_bn_0x29_axi.v").read_text().partition(");")[0]
+    [design] = toy.glob("balanced_bn_0x29_*_axi.v")
+    header = design.read_text().partition(");")[0]
     ports = re.findall(
         r'INFO = "xilinx.com:(\S+) (\w+) (\w+)" \*\)\n(?:.*PARAMETER = "(.*)".*\n)?.* (\w+),', header
     )
@@ -266,6 +252,36 @@ def test_only_an_earlier_export_is_replaced(tmp_path):
     assert contents(tmp_path) == before
     with pytest.raises(UsageError, match="cannot write"):
         export(AdderCore(), tmp_path / "notes.txt", SUM)
+
+
+def test_exports_in_one_folder_each_keep_their_readme(tmp_path):
+    export(AdderCore(), tmp_path, SUM, name="first", bus="none")
+    first = contents(tmp_path)
+    for _ in range(2):
+        export(AdderCore(), tmp_path, SUM, name="second", bus="none")
+    both = contents(tmp_path)
+    assert first.items() <= both.items()
+    assert b"second_tb.v second.v" in both["second_README.md"]
+    export(AdderCore(), tmp_path, SUM, name="first", bus="none")
+    with pytest.raises(InputError, match="would replace a file of the export 'first'"):
+        export(AdderCore(), tmp_path, SUM, name="first_tb", bus="none")
+    assert contents(tmp_path) == both
+
+
+def test_a_full_disk_leaves_the_earlier_export_whole(tmp_path):
+    export(AdderCore(), tmp_path, SUM, name="p", bus="wishbone")
+    before, usual = contents(tmp_path), resource.getrlimit(resource.RLIMIT_FSIZE)
+
+    def fill_the_disk(message):
+        if message.startswith("conversion: done"):
+            resource.setrlimit(resource.RLIMIT_FSIZE, (1000, usual[1]))
+
+    with pytest.raises(UsageError, match="cannot write"):
+        try:
+            export(AdderCore(), tmp_path, SUM, name="p", bus="none", progress=fill_the_disk)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert contents(tmp_path) == before
 
 
 def test_a_known_answer_must_cover_every_result(tmp_path):

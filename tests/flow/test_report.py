@@ -121,7 +121,7 @@ def test_results_are_cached_by_design(tmp_path, monkeypatch):
 
 
 def test_the_rtlil_does_not_say_where_its_source_is():
-    text = elaborate(AdderCore().create(), "core").rtlil
+    text = elaborate(AdderCore().create(), "core", "ecp5").rtlil
     assert ".py" not in text
     assert str(Path(__file__).parents[2]) not in text
 
@@ -135,10 +135,10 @@ class Sink(wiring.Component):
 
 
 def test_port_names_are_flat_and_distinct():
-    ports = elaborate(Sink(seen=Out(1)), "core").ports
+    ports = elaborate(Sink(seen=Out(1)), "core", "ecp5").ports
     assert ports == (Port("i_payload", 3, True), Port("i_valid", 1, True), Port("seen", 1, False))
     with pytest.raises(UsageError, match="both be named 'i_valid'"):
-        elaborate(Sink(i_valid=Out(1)), "core")
+        elaborate(Sink(i_valid=Out(1)), "core", "ecp5")
 
 
 def test_the_command_prints_the_fields_that_scripts_read(monkeypatch, capsys):

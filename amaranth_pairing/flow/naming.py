@@ -1,0 +1,58 @@
+"""Default names, which tell different designs apart."""
+
+from .._cache import digest
+from ..cores import CORE_NAMES, get_core
+from ..cores.face import Core
+from ..curves import CURVE_NAMES, Curve, get_curve
+from ..curves.montgomery import MONTGOMERY_CURVES, MontgomeryCurve
+from .export_text import identifier
+
+_USUAL_TARGET = "ecp5"
+_WORD_LETTERS = 20
+
+
+def fingerprint(*facts: object) -> str:
+    """Eight hex digits for what a name cannot spell out."""
+    return digest(*map(repr, facts))[:8]
+
+
+def target_of(core: Core) -> str | None:
+    """The family that a named core was made for."""
+    target = getattr(core, "target", None)
+    return target.name if target else None
+
+
+def curve_label(curve: Curve | MontgomeryCurve) -> str:
+    """A listed curve's name. Any other's says too little: it may lack the seed's sign, or the tower."""
+    if _is_listed(curve):
+        return curve.name
+    return f"{identifier(curve.name)[:_WORD_LETTERS]}_{fingerprint(curve)}"
+
+
+def export_name(core: Core, bus: str, rates: tuple[float, int] | None) -> str:
+    """`CORE_CURVE_BUS` for a named core on a listed curve. `rates` are a UART's, if they are unusual."""
+    info, curve, target = core.info, getattr(core, "curve", None), target_of(core)
+    words = [info.name[:_WORD_LETTERS], curve.name[:_WORD_LETTERS] if curve else ""]
+    if target not in (None, _USUAL_TARGET):
+        words.append(target)
+    if rates or not _is_preset(core):
+        words.append(fingerprint(_hardware(core), curve, rates and (float(rates[0]), rates[1])))
+    name = identifier(" ".join([*words, "bare" if bus == "none" else bus]))
+    return name if name[0].isalpha() else f"core_{name}"
+
+
+def _is_listed(curve: Curve | MontgomeryCurve) -> bool:
+    return curve in MONTGOMERY_CURVES or (curve.name in CURVE_NAMES and get_curve(curve.name) == curve)
+
+
+def _is_preset(core: Core) -> bool:
+    name, curve, target = core.info.name, getattr(core, "curve", None), target_of(core)
+    if name not in CORE_NAMES or curve is None or target is None or not _is_listed(curve):
+        return False
+    return _hardware(core) == _hardware(get_core(name, curve.name, target))
+
+
+def _hardware(core: Core) -> tuple[object, ...]:
+    """The identity leaves out a queue, and the program of a core that can load another."""
+    image = getattr(core, "image", None) if core.info.loads else None
+    return core.info.name, core.info.identity, core.info.queue_depth, image and image.checksum
