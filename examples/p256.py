@@ -11,7 +11,9 @@ MODULUS = 2**256 - 2**224 + 2**192 + 2**96 - 1
 CURVE = Weierstrass(-3, 0x5AC635D8AA3A93E7B3EBBD55769886BC651D06B0CC53B0F63BCE3C3E27D2604B, odd_order=True)
 
 
-@entry_point(outputs=("x", "y"), faults=("the point is not on the curve", "the multiple is infinity"))
+@entry_point(
+    outputs=("x", "y"), faults=("the point is not on the curve", "the multiple is infinity"), secrets=("k",)
+)
 def multiply(k: Element, x: Element, y: Element) -> Outcome:
     multiple = CURVE.multiply(Point.from_affine(x, y), k)
     on_curve = CURVE.contains(x, y)

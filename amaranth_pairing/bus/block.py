@@ -7,6 +7,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import bits_for, exact_log2
 
+from ..control.load_map import Space
 from ..cores.face import WORD_BITS, Core
 from . import registers as regs
 from .events import EventLog
@@ -98,8 +99,15 @@ class RegisteredCore(wiring.Component):
         tag = Signal(regs.TAG.width)
         with m.If(write_tag):
             m.d.sync += tag.eq(bus.write_data[regs.TAG.bits])
+        # A host that saw the core idle just before a reset writes its tag into the wipe, and loses operands.
+        recovering, lost = Signal(init=1), Signal()
+        pushed = face.queue.valid if self._core.info.queue_depth else 0
+        m.d.sync += [
+            recovering.eq(abort | recovering & face.busy),
+            lost.eq(recovering & (face.write | face.start | pushed)),
+        ]
         # The slots may still hold an earlier run's results, which must not pass for this one's.
-        with m.If(abort):
+        with m.If(abort | lost):
             m.d.sync += tag.eq(0)
 
         # `busy` may come from across the chip, so the counter follows a registered copy.
@@ -131,6 +139,7 @@ class RegisteredCore(wiring.Component):
 
         m.submodules.events = events = EventLog()
         m.d.comb += [events.busy.eq(was_busy), events.started.eq(started), events.abort.eq(abort)]
+        m.d.comb += [events.pushed.eq(pushed), events.lost.eq(lost)]
         self._connect_events(m, face, events)
 
         identity = Const(self._core.info.identity, 2 * WORD_BITS)
@@ -184,7 +193,6 @@ class RegisteredCore(wiring.Component):
         ]
         m.d.comb += [
             events.blocked.eq(tried & events.busy),
-            events.pushed.eq(face.queue.valid if info.queue_depth else 0),
             events.data.eq(bus.write_data),
             self.irq.eq(events.irq),
         ]
@@ -209,10 +217,13 @@ class RegisteredCore(wiring.Component):
 
     def _connect_loader(self, m: Module, face: Any) -> None:
         bus, write_address = self.bus, Signal()
+        # The rest of a burst that a reset has cut must not land in the program.
+        address = Signal(len(face.load_address), name="load_address", init=Space.NOWHERE.at())
+        m.d.comb += face.load_address.eq(address)
         m.d.sync += [
             write_address.eq(bus.write & (bus.address == regs.LOAD_ADDRESS.address)),
             face.load.eq(bus.write & self._within(regs.LOAD)),
-            face.load_address.eq(Mux(write_address, bus.write_data, face.load_address + face.load)),
+            address.eq(Mux(write_address, bus.write_data, address + face.load)),
         ]
 
     def _connect_randomness(self, m: Module, face: Any) -> None:

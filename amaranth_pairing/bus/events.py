@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 from . import registers as regs
 
 _WIDTH = len(regs.EVENTS.fields)
-_WATCHED = ("busy", "started", "blocked", "pushed", "abort", "refuses", "wants", "bad_access")
+_WATCHED = ("busy", "started", "blocked", "pushed", "lost", "abort", "refuses", "wants", "bad_access")
 
 
 class EventLog(wiring.Component):
@@ -21,6 +21,8 @@ class EventLog(wiring.Component):
         The core's `busy`, `faults` and `wants`, a cycle late.
     started, blocked : In
         In step with `busy`: an idle core got a start; a busy one got a start or an access that it ignores.
+    lost : In
+        An operand, a start or a push came during the wipe after a reset or an abort.
     pushed, abort, bad_access : In
     clear, set_enabled, data : In
         A write to either register.
@@ -31,6 +33,7 @@ class EventLog(wiring.Component):
     started: Signal
     blocked: Signal
     pushed: Signal
+    lost: Signal
     abort: Signal
     refuses: Signal
     wants: Signal
@@ -54,11 +57,14 @@ class EventLog(wiring.Component):
         m.d.sync += [was_busy.eq(self.busy), was_started.eq(self.started), wanted.eq(self.wants)]
         in_entry_point = Signal()
         m.d.sync += in_entry_point.eq(self.started | in_entry_point & self.busy)
-        dropped = self.pushed & in_entry_point & self.busy
+        # An instruction that is taken makes the core busy, which shows two cycles later.
+        was_pushed = Signal(2)
+        m.d.sync += was_pushed.eq(Cat(self.pushed, was_pushed))
+        dropped = self.pushed & in_entry_point & self.busy | was_pushed[-1] & ~self.busy
         done = asked & was_busy & ~self.busy
         with m.If(self.started | self.pushed):
             m.d.sync += asked.eq(1)
-        with m.If(self.abort):
+        with m.If(self.abort | self.lost):
             m.d.sync += asked.eq(0)
 
         happens = {
@@ -66,7 +72,7 @@ class EventLog(wiring.Component):
             regs.REFUSED: done & self.refuses,
             regs.SEGMENT_WANTED: self.wants & ~wanted,
             regs.ABORTED: self.abort & asked & self.busy,
-            regs.REJECTED: self.blocked | dropped | was_started & ~self.busy,
+            regs.REJECTED: self.blocked | dropped | self.lost | was_started & ~self.busy,
             regs.BAD_ACCESS: self.bad_access,
         }
         kept = self.events & ~(self.data & self.clear.replicate(_WIDTH))

@@ -18,6 +18,9 @@ class UartLink(wiring.Component):
     A damaged frame has no effect and gets no reply. A write with the sequence number of the request
     before it is a retry: it is acknowledged, and not carried out again.
 
+    A request's words may be a key. The buffer is overwritten within about 512 cycles of the reply, of the
+    end of a frame that is dropped, and of a reset.
+
     Members
     -------
     rx : In(1)
@@ -81,10 +84,18 @@ class UartLink(wiring.Component):
         m.d.comb += words_left.eq(count != 0)
         next_word = [bus.address.eq(bus.address + 1), count.eq(count - 1)]
 
+        # `stale` goes round the buffer, and clears what is no part of a frame. It leaves every other cycle to
+        # the read port, whose register must lose its byte too.
+        clearing, stale = Signal(), Signal.like(position)
+        m.d.sync += Cat(clearing, stale).eq(Cat(clearing, stale) + 1)
+        with m.If(clearing & listening & ~deframer.o.valid & (stale >= position)):
+            m.d.comb += [store.addr.eq(stale), store.data.eq(0), store.en.eq(1)]
+
         with m.FSM():
             with m.State("listen"):
                 m.d.comb += listening.eq(1)
                 m.d.sync += [
+                    word.eq(0),
                     is_read.eq((request_kind == kind(Operation.READ)) & (position == CRC_BYTES)),
                     is_write.eq(
                         (request_kind == kind(Operation.WRITE))

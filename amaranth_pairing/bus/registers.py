@@ -25,6 +25,9 @@ WINDOW_WORDS = MAX_SLOTS * MAX_OPERAND_WORDS
 # Aligned to its own size, so that the address bits are the slot and the word.
 WINDOW_BASE = WINDOW_WORDS
 
+# The drivers' tags lie between 0 and this one, which the C driver's packets write.
+PACKET_TAG = 0xFFFF
+
 # Never mapped. An adapter reports a malformed access by writing here.
 NOWHERE = (1 << ADDRESS_BITS) - 1
 
@@ -59,7 +62,7 @@ class Register:
 ENTRY = Field("entry", 0, 8, "the entry point to run")
 START = Field("start", 8, 1, "1 starts it, unless the core is busy")
 RUN_BANK = Field("bank", 9, 1, "the bank to run on, on a core with lanes")
-ABORT = Field("abort", 10, 1, "1 stops the core, and wipes one that holds secrets; it overrides start")
+ABORT = Field("abort", 10, 1, "1 stops the core, and wipes secrets and their results; it overrides start")
 RESET_STREAM = Field("reset_stream", 11, 1, "1 makes the streams forget a packet and its reply")
 BUSY = Field("busy", 0, 1, "an operation is running")
 QUEUE_FULL = Field("queue_full", 1, 1, "a pushed instruction would have to wait")

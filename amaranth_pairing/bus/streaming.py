@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth.hdl import Cat, Module, Signal
+from amaranth.hdl import Cat, Module, Mux, Signal
 from amaranth.lib import data, enum, memory, wiring
 
 from ..arithmetic._checks import require_integer
@@ -53,7 +53,7 @@ class StreamingCore(wiring.Component):
 
     def __init__(self, core: Core, *, patience: int = DEFAULT_PATIENCE) -> None:
         if core.info.holds_secrets:
-            raise UsageError(f"the {core.info.name} core holds secrets, which a stream's buffers would keep")
+            raise UsageError(f"the {core.info.name} core gives secret results, which a stream would keep")
         if not all(entry.resident for entry in core.info.entries):
             raise UsageError(
                 f"the {core.info.name} core's program does not fit its memory, and a stream loads none"
@@ -108,8 +108,11 @@ class StreamingCore(wiring.Component):
 
         # The core has one port. A start comes first, then a read, which keeps it until it is answered.
         wants_start, reading, open_port = Signal(), Signal(), Signal()
+        # After a reset, the core may first have secrets to wipe.
+        recovered = Signal()
+        m.d.sync += recovered.eq(recovered | ~face.busy)
         m.d.comb += [
-            open_port.eq(~reading & ~wants_start),
+            open_port.eq(recovered & ~reading & ~wants_start),
             drainer.read.ready.eq(open_port),
             loader.write.ready.eq(open_port & ~drainer.read.valid),
         ]
@@ -117,7 +120,7 @@ class StreamingCore(wiring.Component):
             face.start.eq(wants_start & ~reading),
             face.read.eq(drainer.read.valid & drainer.read.ready),
             face.write.eq(loader.write.valid & loader.write.ready),
-            face.write_data.eq(self.i.payload.data),
+            face.write_data.eq(Mux(loader.write.valid, self.i.payload.data, 0)),  # a key must not linger
             face.entry.eq(batches[running].entry),
         ]
 
@@ -140,7 +143,7 @@ class StreamingCore(wiring.Component):
         was_busy, cycles = Signal(), Signal(WORD_BITS)
         m.d.sync += was_busy.eq(face.busy)
         with m.FSM():
-            with m.State("idle"), m.If(~loader.core_idle):
+            with m.State("idle"), m.If(recovered & ~loader.core_idle):
                 m.next = "request"
             with m.State("request"):
                 m.d.comb += wants_start.eq(1)

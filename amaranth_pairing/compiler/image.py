@@ -15,7 +15,7 @@ from .machine import Machine, MachineT, Sequenced
 from .program import Entry, Program, Routine
 
 FORMAT = "amaranth-pairing microcode"
-VERSION = 1
+VERSION = 2
 
 Description = dict[str, int | str]
 
@@ -115,6 +115,7 @@ class Image:
                     "inputs": [list(operand) for operand in entry.inputs.items()],
                     "outputs": [list(operand) for operand in entry.outputs.items()],
                     "faults": list(entry.faults),
+                    "secrets": list(entry.secrets),
                 }
                 for entry in self.entries
             ],

@@ -1,6 +1,7 @@
 """Reading a microcode image. A file that one release writes must open in every later one."""
 
 import os
+import re
 from typing import Any
 
 from .._json import parse_json
@@ -47,8 +48,8 @@ def _checked(document: Any) -> dict[str, Any]:
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError("it is no microcode image; `amaranth-pairing compile` writes one")
     # The version comes first: a later one may have another checksum.
-    if (version := document.get("version")) != VERSION:
-        raise InputError(f"its format has version {version!r:.20}, and this release reads version {VERSION}")
+    if (version := document.get("version")) not in range(1, VERSION + 1):
+        raise InputError(f"its format has version {version!r:.20}, and this release reads 1 to {VERSION}")
     if document.pop("checksum", None) != checksum_of(document):
         raise InputError("the image is damaged: its checksum does not match")
     return document
@@ -80,6 +81,18 @@ def _curve(fields: dict[str, Any]) -> Curve | MontgomeryCurve:
     return Curve.from_seed(fields["family"], int(fields["seed"], 16), name=_text(fields["name"]), **choices)
 
 
+def _secrets(entry: dict[str, Any], version: int) -> tuple[str, ...]:
+    inputs = [name for name, _ in entry["inputs"]]
+    if version == 1:
+        # It names none, but the toolkit's own entry points on a scalar can be told by their names.
+        takes_scalar = entry["name"] in ("g1-multiply", "g2-multiply", "gt-power")
+        return tuple(name for name in inputs if takes_scalar and re.fullmatch(r"k\d+", name))
+    for name in entry["secrets"]:
+        if name not in inputs:
+            raise ValueError(f"the secret {name!r:.20} is no operand")
+    return tuple(entry["secrets"])
+
+
 def _image_of(fields: dict[str, Any]) -> Image:
     """The checksum holds, so only a file that some other program wrote can fail here."""
     try:
@@ -97,6 +110,7 @@ def _image_of(fields: dict[str, Any]) -> Image:
                 operands(entry["inputs"]),
                 operands(entry["outputs"]),
                 tuple(map(_text, entry["faults"])),
+                _secrets(entry, fields["version"]),
             )
             for entry in fields["entries"]
         )

@@ -245,6 +245,7 @@ def compile_program(
                 {name: inputs[name] for name in entry.inputs},
                 {name: outputs[name] for name in entry.outputs},
                 entry.faults,
+                entry.secrets,
             )
             for trace, entry in traces.items()
         ),

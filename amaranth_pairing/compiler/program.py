@@ -24,12 +24,16 @@ class Routine:
 
 @dataclass(frozen=True)
 class Entry:
-    """An entry point. `inputs` and `outputs` map names to registers; `routine.cycles` is start to done."""
+    """An entry point. `inputs` and `outputs` map names to registers; `routine.cycles` is start to return.
+
+    `secrets` are the inputs that it declares secret.
+    """
 
     routine: Routine
     inputs: dict[str, int]
     outputs: dict[str, int]
     faults: tuple[str, ...]
+    secrets: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,20 @@ class Program(Generic[MachineT]):
     @property
     def initial_registers(self) -> list[int]:
         return [0] * self.slots + list(self.constants)
+
+    @property
+    def secret_slots(self) -> list[int]:
+        return sorted({entry.inputs[name] for entry in self.entries for name in entry.secrets})
+
+    def secrets_of(self, entry: Entry) -> tuple[str, ...]:
+        """Operands of one name share a slot, so one that any entry point calls secret is so in all."""
+        secret_slots = self.secret_slots
+        return tuple(name for name, slot in entry.inputs.items() if slot in secret_slots)
+
+    @property
+    def secret_entries(self) -> list[int]:
+        """The numbers of the entry points that have a secret operand."""
+        return [number for number, entry in enumerate(self.entries) if self.secrets_of(entry)]
 
     @property
     def call_depth(self) -> int:
@@ -113,7 +131,13 @@ def dump_program(program: Program[Any]) -> str:
 def load_program(text: str, machine: MachineT) -> Program[MachineT]:
     fields = json.loads(text)
     entries = tuple(
-        Entry(Routine(**entry["routine"]), entry["inputs"], entry["outputs"], tuple(entry["faults"]))
+        Entry(
+            Routine(**entry["routine"]),
+            entry["inputs"],
+            entry["outputs"],
+            tuple(entry["faults"]),
+            tuple(entry["secrets"]),
+        )
         for entry in fields["entries"]
     )
     routines = tuple(Routine(**routine) for routine in fields["routines"])

@@ -14,6 +14,8 @@ from .load_map import (
     MAX_SEGMENTS,
     OFFSET_BITS,
     SEGMENT_INSTRUCTIONS,
+    VALID,
+    WIPES,
     Space,
     stride,
 )
@@ -37,7 +39,7 @@ def code_signature(width: int) -> wiring.Signature:
 class CodeStore(wiring.Component):
     """Holds `segments` segments of a program, anywhere, and the tables of its segments and entry points.
 
-    After configuration it has the entry points `entries` and the segments `resident` of `words`.
+    After configuration it has the words `entries` in its table, and the segments `resident` of `words`.
     Reset changes nothing.
 
     Members
@@ -45,6 +47,8 @@ class CodeStore(wiring.Component):
     code : In(code_signature(width))
     entry : In
         The entry point that `code` describes.
+    wipes : Out
+        Whether that entry point has a secret operand.
     present : Out
         Whether the segment of `code.address` is in memory. If not, `code.word` stays as it is.
     load, load_address, load_data : In
@@ -54,6 +58,7 @@ class CodeStore(wiring.Component):
 
     code: Any
     entry: Signal
+    wipes: Signal
     present: Signal
     load: Signal
     load_address: Signal
@@ -65,23 +70,25 @@ class CodeStore(wiring.Component):
         self._width, self._segments, self._resident, self._entries = width, segments, resident, entries
         self._words = words[: segments * SEGMENT_INSTRUCTIONS]
         loading = {"load": In(1), "load_address": In(LOAD_ADDRESS_BITS), "load_data": In(32)}
-        super().__init__({"code": In(code_signature(width)), "entry": In(8), "present": Out(1), **loading})
+        flags = {"wipes": Out(1), "present": Out(1)}
+        super().__init__({"code": In(code_signature(width)), "entry": In(8), **flags, **loading})
 
     def _writes(self, space: Space, size: int) -> Value:
         offset = self.load_address[:OFFSET_BITS]
         return self.load & (self.load_address[OFFSET_BITS:] == space) & (offset < size)
 
     def _table(
-        self, m: Module, space: Space, depth: int, bits: int, init: Sequence[int], index: Value
+        self, m: Module, space: Space, depth: int, mask: int, init: Sequence[int], index: Value
     ) -> Value:
-        """The row at `index`: a number of so many bits, under a bit that says if it is valid."""
-        rows = [1 << bits | row for row in init]
-        m.submodules[space.name.lower()] = table = memory.Memory(shape=bits + 1, depth=depth, init=rows)
+        """The row at `index`. A row has those bits of a loaded word that are set in `mask`."""
+        kept = [bit for bit in range(mask.bit_length()) if mask >> bit & 1]
+        rows = [sum((word >> bit & 1) << n for n, bit in enumerate(kept)) for word in init]
+        m.submodules[space.name.lower()] = table = memory.Memory(shape=len(kept), depth=depth, init=rows)
         write, read = table.write_port(), table.read_port(domain="comb")
         m.d.comb += [
             write.en.eq(self._writes(space, depth)),
             write.addr.eq(self.load_address),
-            write.data.eq(Cat(self.load_data[:bits], self.load_data[-1])),
+            write.data.eq(Cat(self.load_data[bit] for bit in kept)),
             read.addr.eq(index),
         ]
         return read.data
@@ -89,11 +96,11 @@ class CodeStore(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         code, within = self.code, exact_log2(SEGMENT_INSTRUCTIONS)
-        entry = self._table(m, Space.ENTRIES, MAX_ENTRY_POINTS, ADDRESS_BITS, self._entries, self.entry)
-        place_bits = (self._segments - 1).bit_length()
-        place = self._table(
-            m, Space.SEGMENTS, MAX_SEGMENTS, place_bits, self._resident, code.address[within:]
-        )
+        entry_mask = VALID | WIPES | (1 << ADDRESS_BITS) - 1
+        entry = self._table(m, Space.ENTRIES, MAX_ENTRY_POINTS, entry_mask, self._entries, self.entry)
+        place_mask = VALID | (1 << (self._segments - 1).bit_length()) - 1
+        places = [VALID | place for place in self._resident]
+        place = self._table(m, Space.SEGMENTS, MAX_SEGMENTS, place_mask, places, code.address[within:])
 
         depth, words = self._segments * SEGMENT_INSTRUCTIONS, stride(self._width)
         m.submodules.microcode = microcode = memory.Memory(shape=self._width, depth=depth, init=self._words)
@@ -110,7 +117,8 @@ class CodeStore(wiring.Component):
             fetch.addr.eq(Cat(code.address[:within], place[:-1])),
             fetch.en.eq(code.enable & self.present),
             code.word.eq(fetch.data),
-            code.entry_address.eq(entry[:-1]),
+            code.entry_address.eq(entry[:ADDRESS_BITS]),
+            self.wipes.eq(code.entry_exists & entry[ADDRESS_BITS]),
             code.entry_exists.eq(entry[-1] & (self.entry < MAX_ENTRY_POINTS)),
         ]
         return m

@@ -28,6 +28,9 @@ class CoreSignature(wiring.Signature):
     accesses to a slot, word or entry point that the core does not have. A core may also ignore writes to
     the slots of its results, slot 0 among them.
 
+    The slot of a secret operand reads as 0. A run that takes one ends with a wipe of it and of every
+    intermediate value. A reset then wipes the results too, and the core is `busy` until that is done.
+
     Members
     -------
     slot, word : In
@@ -55,7 +58,7 @@ class CoreSignature(wiring.Signature):
     queue : In(stream), only on a core with an instruction queue
         Instructions on slots, which run in order and keep the core `busy`. One that comes while an entry
         point starts or runs is dropped.
-    abort : In, only on a core that holds secrets
+    abort : In, only on a core that `holds_secrets`
         Pulse to stop the operation, if there is one, and wipe its operands and results. It sets the last
         fault bit. Such a core is `busy` while it wipes, which it also does after a reset.
     random, starved : In(stream) and Out, only on a core that draws randomness
@@ -66,7 +69,8 @@ class CoreSignature(wiring.Signature):
     wants, segment : Out, on the same cores
         The core has stopped, and goes on when this segment of its program has been loaded.
     program_id : Out, on the same cores
-        The identity of the loaded program. Loading 0 there ends an operation, and then nothing starts.
+        The identity of the loaded program. Loading 0 there ends an operation and begins a load. It stays 0,
+        and nothing starts, until a load ends that has lost no word to a reset or a busy core.
     """
 
     def __init__(
@@ -114,6 +118,7 @@ class EntryInfo:
     `cycles` is the compiler's count, good for time-outs; reported cycles are counted on the RTL.
     `floor` is the number of products times the multiplier's interval. `random_words` is how many it draws.
     One that is not `resident` has code that is not in memory after configuration, which a host must supply.
+    `secrets` are the inputs that read as 0. With any, the run ends with a wipe, which `cycles` includes.
     """
 
     name: str
@@ -125,6 +130,7 @@ class EntryInfo:
     floor: int
     random_words: int = 0
     resident: bool = True
+    secrets: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -133,7 +139,8 @@ class CoreInfo:
 
     `identity` is a 64-bit hash of the machine and its microcode. `operand_words` is the size of a slot.
     `lanes` is how many cases one start computes. `queue_depth` is 0 on a core without an instruction queue.
-    A core that `holds_secrets` has operands that cannot be read back, and wipes them after every run.
+    A core that `holds_secrets` takes every run for a secret one, and has a port to abort it.
+    `wipe_cycles` is the longest for which a core stays busy after an abort or a reset.
     A core that `loads` its program has an `identity` of the hardware alone.
     """
 
@@ -147,6 +154,7 @@ class CoreInfo:
     queue_depth: int = 0
     holds_secrets: bool = False
     loads: bool = False
+    wipe_cycles: int = 0
 
     def entry(self, name: str) -> EntryInfo:
         for entry in self.entries:

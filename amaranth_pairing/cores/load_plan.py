@@ -7,8 +7,16 @@ from typing import NamedTuple
 from ..compiler.isa import Encoding
 from ..compiler.machine import Machine
 from ..compiler.program import Entry, Program
-from ..control.load_map import MAX_ENTRY_POINTS, MAX_SEGMENTS, SEGMENT_INSTRUCTIONS, VALID, Space, stride
-from .face import WORD_BITS, to_words
+from ..control.load_map import (
+    MAX_ENTRY_POINTS,
+    MAX_SEGMENTS,
+    SEGMENT_INSTRUCTIONS,
+    VALID,
+    WIPES,
+    Space,
+    stride,
+)
+from .face import MAX_SLOTS, WORD_BITS, to_words
 
 # The sequencer reads this far beyond a return.
 FETCHED_AHEAD = 2
@@ -51,6 +59,18 @@ class LoadPlan:
         )
         return end + FETCHED_AHEAD <= self.capacity * SEGMENT_INSTRUCTIONS
 
+    @property
+    def entry_words(self) -> list[int]:
+        program = self.program
+        return [VALID | WIPES * bool(program.secrets_of(e)) | e.routine.address for e in program.entries]
+
+    @property
+    def layout_words(self) -> list[int]:
+        """In the order of `load_map.Layout`."""
+        program = self.program
+        secrets = to_words(sum(1 << slot for slot in program.secret_slots), MAX_SLOTS // WORD_BITS)
+        return [program.slots, len(program.initial_registers), *secrets]
+
     def unload(self) -> Transfer:
         return Transfer(Space.PROGRAM.at(), [0])
 
@@ -72,10 +92,10 @@ class LoadPlan:
     def setup(self) -> list[Transfer]:
         """All but the instructions and the identity."""
         program, slot_bits = self.program, self.program.machine.operand_words * WORD_BITS
-        entries = [VALID | entry.routine.address for entry in program.entries]
+        entries = self.entry_words
         return [
             self.unload(),
-            Transfer(Space.SLOTS.at(), [program.slots]),
+            Transfer(Space.LAYOUT.at(), self.layout_words),
             Transfer(Space.SETTINGS.at(), self.setting_words),
             Transfer(Space.ENTRIES.at(), entries + [0] * (MAX_ENTRY_POINTS - len(entries))),
             Transfer(Space.REGISTERS.at(), _spread(program.initial_registers, slot_bits)),
@@ -83,7 +103,7 @@ class LoadPlan:
         ]
 
     def whole(self) -> list[Transfer]:
-        """The identity goes first and comes back last, so an interrupted load leaves nothing to start."""
+        """The identity goes first, and the core takes it back at the end only if it has lost no word."""
         return [
             *self.setup(),
             *(transfer for number in self.resident for transfer in self.segment(number, number)),

@@ -16,6 +16,7 @@ from ..compiler import Image, Program
 from ..compiler.link import compile_program
 from ..compiler.machine import MachineT, ModularMultiplier, floor_of
 from ..compiler.program import dump_program, load_program, with_room_for
+from ..control.wipe import WipePlan
 from ..errors import InputError, UsageError
 from ..formulas.program import EntryPoint
 from .face import MAX_SLOTS, CoreInfo, EntryInfo
@@ -101,12 +102,18 @@ class MicrocodedCore(ABC, Generic[MachineT]):
         return other
 
     @property
+    def _wipe_plan(self) -> WipePlan | None:
+        """That of the datapath, if it has a `WipeControl`."""
+        return None
+
+    @property
     def info(self) -> CoreInfo:
         return self._info
 
     @cached_property
     def _info(self) -> CoreInfo:
         program, multiplier = self.program, self.multiplier
+        wipe_cycles = plan.cycles if (plan := self._wipe_plan) else 0
         entries = tuple(
             EntryInfo(
                 name=entry.routine.name,
@@ -114,14 +121,17 @@ class MicrocodedCore(ABC, Generic[MachineT]):
                 inputs=entry.inputs,
                 outputs=entry.outputs,
                 faults=entry.faults,
-                cycles=entry.routine.cycles,
+                cycles=entry.routine.cycles + (wipe_cycles if program.secrets_of(entry) else 0),
                 floor=floor_of(program.machine, entry.routine.products),
+                secrets=program.secrets_of(entry),
             )
             for number, entry in enumerate(program.entries)
         )
         identity = int(digest(repr(self._machine), dump_program(program))[:16], 16)
         words = self._machine.operand_words
-        return CoreInfo(self._name, identity, multiplier.modulus, words, program.slots, entries)
+        return CoreInfo(
+            self._name, identity, multiplier.modulus, words, program.slots, entries, wipe_cycles=wipe_cycles
+        )
 
     @property
     def cache_key(self) -> str:

@@ -2,22 +2,18 @@
 
 from collections.abc import Sequence
 
-from amaranth.lib import wiring
-
 from ..arithmetic import PolynomialMultiplier, Tile
 from ..arithmetic.polynomial_adder import PolynomialAdder
-from ..compiler.machine import Machine, register_width
+from ..compiler.machine import register_width
 from ..compiler.polynomial import PolynomialMachine, plain_offset
 from ..formulas.program import EntryPoint
-from .microcoded import MicrocodedCore
-from .wide import wide_machine
-from .wide_datapath import WideDatapath
+from .wide import OnWideDatapath, wide_machine
 
 # The adder trims every sum, so an operand needs only a little more room than a product.
 _HEADROOM = 2
 
 
-class PolynomialCore(MicrocodedCore[Machine]):
+class PolynomialCore(OnWideDatapath):
     """Runs any entry points modulo a BN prime whose seed is near a power of two, on few DSP blocks.
 
     `modulus`, `tile` and `dsp_budget` are those of `PolynomialMultiplier`.
@@ -32,7 +28,3 @@ class PolynomialCore(MicrocodedCore[Machine]):
         width = register_width(modulus, max(multiplier.operand_bound, 2 * plain_offset(multiplier)))
         adder = PolynomialAdder(multiplier=multiplier, wrap_width=width)
         super().__init__(name, wide_machine(multiplier, adder, PolynomialMachine), entry_points)
-
-    def create(self) -> wiring.Component:
-        """A new component with the ports of `CoreSignature`, under the name `host`."""
-        return WideDatapath(self.program)

@@ -16,21 +16,20 @@ from ..compiler.isa import Encoding
 from ..compiler.link import compile_program
 from ..compiler.machine import Machine
 from ..compiler.program import Program
-from ..control.load_map import MAX_ENTRY_POINTS, MAX_SEGMENTS, SEGMENT_INSTRUCTIONS
+from ..control.load_map import LOAD_MAP_VERSION, MAX_ENTRY_POINTS, MAX_SEGMENTS, SEGMENT_INSTRUCTIONS
 from ..errors import InputError
 from ..formulas.program import EntryPoint
 from .face import MAX_OPERAND_WORDS, WORD_BITS, CoreInfo, to_words
 from .load_plan import FETCHED_AHEAD, LoadPlan
-from .microcoded import MicrocodedCore
 from .programmable_datapath import ProgrammableDatapath
-from .wide import wide_machine
+from .wide import OnWideDatapath, wide_machine
 
 DEFAULT_WIDTH = 256
 _MAX_MULTIPLIERS, _MAX_ADDERS, _MAX_REGISTERS = 32, 4, 4096
 _MAX_INSTRUCTIONS = MAX_SEGMENTS * SEGMENT_INSTRUCTIONS
 
 
-class ProgrammableCore(MicrocodedCore[Machine]):
+class ProgrammableCore(OnWideDatapath):
     """Word-serial Montgomery multipliers and modular adders over a multi-port RAM, for any odd modulus.
 
     `modulus` and `entry_points` give the program that it holds after configuration. They do not shape the
@@ -132,7 +131,9 @@ class ProgrammableCore(MicrocodedCore[Machine]):
 
     @cached_property
     def _info(self) -> CoreInfo:
-        identity = int(digest(self.image.machine_identity, str(self._capacity))[:16], 16)
+        identity = int(
+            digest(self.image.machine_identity, str(self._capacity), str(LOAD_MAP_VERSION))[:16], 16
+        )
         info, resident = super()._info, map(self.load_plan.is_resident, self.program.entries)
         entries = (dataclasses.replace(e, resident=r) for e, r in zip(info.entries, resident, strict=True))
         return dataclasses.replace(info, identity=identity, entries=tuple(entries), loads=True)

@@ -5,17 +5,18 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from amaranth.hdl import Cat, Module, Mux, Signal, Value
+from amaranth.hdl import Array, Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import fifo, wiring
 from amaranth.lib.wiring import Out
 from amaranth.utils import ceil_log2, exact_log2
 
 from ..arithmetic import SerialAdder, SystolicMultiplier
 from ..arithmetic._checks import require_integer
-from ..compiler.isa import OPCODE_BITS, Encoding, Opcode
+from ..compiler.isa import OPCODE_BITS, Encoding, Instruction, Opcode
 from ..compiler.program import FAULT_REGISTER, Program
 from ..compiler.serial_machine import ADDER_OPERATIONS, READ_CYCLES, SerialMachine
 from ..control.sequencer import JUMP_CYCLES, STACK_DEPTH, Sequencer, instruction_layout
+from ..control.wipe import WipeControl, WipePlan
 from ..control.word_engines import ProductEngine, SumEngine, is_any_of, is_binary_sum
 from ..control.word_ram import WordRam, check_spram
 from ..formulas.program import EntryPoint
@@ -24,6 +25,10 @@ from .microcoded import MicrocodedCore
 
 # An UP5K has 30 block RAMs, of 256 words of 16 bits, and the serial link takes one.
 _UP5K_FREE_RAMS = 29
+# These pass through every register of the two units, and leave 0 in their destination.
+_FLUSH = (Opcode.MUL, Opcode.BELOW)
+# They are pushed this far apart, so that a queue of one instruction has room.
+_PUSH_CYCLES = 4
 
 
 def _ice40_rams(program: Program[SerialMachine]) -> int:
@@ -35,8 +40,22 @@ def _ice40_rams(program: Program[SerialMachine]) -> int:
     return microcode + (math.ceil(constant_words / 256) + 2) * wide
 
 
+def wipe_plan(program: Program[SerialMachine]) -> WipePlan:
+    """Every word that the program or the queue can reach, and then a product and a sum of zeros."""
+    registers = max(program.registers_used, MAX_SLOTS)
+    pace = program.machine.pace()
+    for opcode in _FLUSH:
+        pace(Instruction(opcode), 0)
+    sweep = registers << ceil_log2(program.machine.multiplier.word_count)
+    return WipePlan(sweep, flush=len(_FLUSH) * _PUSH_CYCLES, settle=pace.finished)
+
+
 class SerialDatapath(wiring.Component):
     """Runs a program that was compiled for a `SerialMachine`, and instructions from the host's queue.
+
+    The slots of secret operands are also registers of the queue. They are the queue's, and readable, from a
+    push until a start or a reset. At any other time a word that is written there is a secret, and the queue
+    drops what is pushed until that is wiped.
 
     Members
     -------
@@ -56,21 +75,27 @@ class SerialDatapath(wiring.Component):
             constants=program.constants,
             spram=ice40,
         )
+        self._wipe = WipeControl(wipe_plan(program))
+        self._queue_in_use = Signal(name="queue_in_use")
         super().__init__({"host": Out(CoreSignature(queue=True))})
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        host, ram = self.host, self.ram
-        m.submodules.ram = ram
+        host, ram, wipe = self.host, self.ram, self._wipe
+        m.submodules.ram, m.submodules.wipe = ram, wipe
         m.submodules.sequencer = sequencer = Sequencer(self._program, stalls=True)
         m.submodules.product = product = ProductEngine(self._program.machine)
         adder_in_ram = self._ice40 and _ice40_rams(self._program) <= _UP5K_FREE_RAMS
         m.submodules.sum = total = SumEngine(self._program.machine, block_ram=adder_in_ram)
-        queue = self._add_queue(m, ignored=sequencer.busy | sequencer.start)
+        queue = self._add_queue(m, ignored=sequencer.busy | sequencer.start | wipe.busy | wipe.has_operand)
+        with m.If(sequencer.start):
+            m.d.sync += self._queue_in_use.eq(0)
         m.d.comb += [
-            host.busy.eq(sequencer.busy | queue.r_rdy | product.busy | total.busy),
+            host.busy.eq(sequencer.busy | queue.r_rdy | product.busy | total.busy | wipe.busy),
             sequencer.start.eq(host.start & ~host.busy),
             sequencer.entry.eq(host.entry),
+            wipe.starts.eq(sequencer.start & host.entry.matches(*self._program.secret_entries)),
+            wipe.running.eq(sequencer.busy),
             product.modulus.eq(total.modulus),
             ram.see_constants.eq(sequencer.busy),
         ]
@@ -107,38 +132,64 @@ class SerialDatapath(wiring.Component):
         pushed = stream.payload
         entry = Cat(pushed.operation[:OPCODE_BITS], pushed.d, pushed.a, pushed.b)
         m.submodules.queue = queue = fifo.SyncFIFO(width=len(entry), depth=self._queue_depth)
+        wipe = self._wipe
         m.d.comb += [
+            wipe.soils.eq(stream.valid & ~ignored & (pushed.operation[OPCODE_BITS:] == 0)),
             queue.w_data.eq(entry),
-            queue.w_en.eq(stream.valid & ~ignored & (pushed.operation[OPCODE_BITS:] == 0)),
+            queue.w_en.eq(wipe.soils),
             stream.ready.eq(queue.w_rdy),
         ]
+        with m.If(wipe.soils):
+            m.d.sync += self._queue_in_use.eq(1)
+        # Every wipe has cleared this register. Without secret slots, there is only the wipe of everything.
+        zero = Const(min(self._program.secret_slots, default=0), len(pushed.d))
+        with m.If(wipe.flushing):
+            turn = wipe.step[exact_log2(_PUSH_CYCLES) :]
+            codes = Array(Const(opcode.value.code, OPCODE_BITS) for opcode in _FLUSH)
+            m.d.comb += queue.w_data.eq(Cat(codes[turn[: ceil_log2(len(codes))]], zero, zero, zero))
+            m.d.comb += queue.w_en.eq(wipe.step % _PUSH_CYCLES == 0)
         return queue
 
+    def _sweep(self, m: Module) -> tuple[Value, Value, Value]:
+        """Whether the wipe writes 0 in this cycle, the register, and which of its words."""
+        program, wipe, word_bits = self._program, self._wipe, len(self.ram.word)
+        register = wipe.step[word_bits:]
+        stays = ~wipe.everything & (register < program.slots) & ~register.matches(*program.secret_slots)
+        zeroing, zeroed = Signal(), Signal(len(wipe.step), reset_less=True)
+        m.d.sync += [zeroing.eq(wipe.sweeping & ~stays), zeroed.eq(wipe.step)]
+        return zeroing, zeroed[word_bits:], zeroed[:word_bits]
+
     def _share_port(self, m: Module, product: ProductEngine, total: SumEngine) -> None:
-        """The multiplier comes first, then the adder. The host has the port while the core is idle."""
+        """The multiplier comes first, then the adder. Otherwise the wipe or the host has the port."""
         host, ram = self.host, self.ram
         lanes = len(ram.write_lanes)
         lane, word = host.word[: exact_log2(lanes)], host.word[exact_log2(lanes) :]
-        accessible = Signal()
+        zeroing, zeroed_register, zeroed_word = self._sweep(m)
+        register, word = Mux(zeroing, zeroed_register, host.slot), Mux(zeroing, zeroed_word, word)
+        accessible, is_secret, host_word = Signal(), Signal(), Signal(WORD_BITS)
         m.d.comb += [
+            is_secret.eq(host.slot.matches(*self._program.secret_slots) & ~self._queue_in_use),
+            self._wipe.stores.eq(host.write & accessible & is_secret),
+            host_word.eq(Mux(zeroing, 0, host.write_data)),
             accessible.eq(~host.busy & (host.word < self._program.machine.operand_words)),
             total.granted.eq(~product.reads & ~product.writes),
-            ram.register.eq(Mux(total.granted, Mux(total.busy, total.register, host.slot), product.register)),
+            ram.register.eq(Mux(total.granted, Mux(total.busy, total.register, register), product.register)),
             ram.word.eq(Mux(total.granted, Mux(total.busy, total.word, word), product.word)),
             ram.write_data.eq(
                 Mux(
                     product.writes,
                     product.write_data,
-                    Mux(total.busy, total.write_data, host.write_data.replicate(lanes)),
+                    Mux(total.busy, total.write_data, host_word.replicate(lanes)),
                 )
             ),
         ]
         for n in range(lanes):
             from_host = host.write & accessible & (lane == n)
-            m.d.comb += ram.write_lanes[n].eq(product.writes | total.writes | from_host)
+            m.d.comb += ram.write_lanes[n].eq(product.writes | total.writes | zeroing | from_host)
 
         reading, allowed, read_lane = Signal(READ_CYCLES), Signal(READ_CYCLES), Signal.like(lane)
-        m.d.sync += [reading.eq(Cat(host.read, reading)), allowed.eq(Cat(host.read & accessible, allowed))]
+        readable = accessible & ~is_secret
+        m.d.sync += [reading.eq(Cat(host.read, reading)), allowed.eq(Cat(host.read & readable, allowed))]
         with m.If(host.read):
             m.d.sync += read_lane.eq(lane)
         m.d.comb += [
@@ -209,6 +260,10 @@ class SerialCore(MicrocodedCore[SerialMachine]):
         if self._ice40:
             check_spram(program.registers_used, program.machine.multiplier.word_count)
         return program
+
+    @property
+    def _wipe_plan(self) -> WipePlan:
+        return wipe_plan(self.program)
 
     @property
     def info(self) -> CoreInfo:

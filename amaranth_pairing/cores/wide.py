@@ -9,10 +9,11 @@ from ..arithmetic import ModularAdder
 from ..arithmetic.reduction import loose_bound
 from ..compiler.machine import Adder, Machine, ModularMultiplier, register_width
 from ..control.sequencer import JUMP_CYCLES, STACK_DEPTH
+from ..control.wipe import WipePlan
 from ..errors import InputError
 from ..formulas.program import EntryPoint
 from .microcoded import MicrocodedCore
-from .wide_datapath import OPERAND_CYCLES, WideDatapath
+from .wide_datapath import OPERAND_CYCLES, WideDatapath, wipe_plan
 
 # The depth at which block RAM is widest on every family. A program that needs more gets more.
 _REGISTERS = 512
@@ -42,7 +43,19 @@ def wide_machine(
     )
 
 
-class WideCore(MicrocodedCore[Machine]):
+class OnWideDatapath(MicrocodedCore[Machine]):
+    """A core whose machine is a `wide_machine`."""
+
+    @property
+    def _wipe_plan(self) -> WipePlan | None:
+        return wipe_plan(self.program)
+
+    def create(self) -> wiring.Component:
+        """A new component with the ports of `CoreSignature`, under the name `host`."""
+        return WideDatapath(self.program)
+
+
+class WideCore(OnWideDatapath):
     """The wide-word datapath around any multiplier, running any entry points.
 
     Parameters
@@ -76,7 +89,3 @@ class WideCore(MicrocodedCore[Machine]):
             wrap_width=register_width(modulus, widest),
         )
         super().__init__(name, wide_machine(multiplier, adder), entry_points)
-
-    def create(self) -> wiring.Component:
-        """A new component with the ports of `CoreSignature`, under the name `host`."""
-        return WideDatapath(self.program)

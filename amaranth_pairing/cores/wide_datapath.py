@@ -11,6 +11,7 @@ from ..compiler.program import FAULT_REGISTER, Program
 from ..control.multi_port_file import MultiPortFile
 from ..control.register_file import READ_LATENCY
 from ..control.sequencer import Sequencer
+from ..control.wipe import WipeControl, WipePlan
 from .face import WORD_BITS, CoreSignature
 
 # An instruction's addresses are registered once before they reach the RAM.
@@ -27,6 +28,17 @@ def delayed(m: Module, value: Value, cycles: int, name: str, *, reset: bool = Fa
 
 def _with_operands(m: Module, issue: Any, name: str, *, reset: bool = False) -> Value:
     return delayed(m, issue[name], OPERAND_CYCLES, name, reset=reset)
+
+
+def wipe_plan(program: Program[Machine]) -> WipePlan | None:
+    """A core that loads its program must be ready for any secrets, in any register."""
+    machine, multiplier = program.machine, program.machine.multiplier
+    if not (machine.loadable or program.secret_slots):
+        return None
+    # The last zero takes two cycles to the RAM, and must reach the units in time for two products.
+    flush = 2 + OPERAND_CYCLES + 3 * multiplier.interval
+    settle = max(machine.timing(unit).latency for unit in Unit) + multiplier.interval
+    return WipePlan(machine.registers if machine.loadable else program.registers_used, flush, settle)
 
 
 class WideDatapath(wiring.Component):
@@ -53,15 +65,21 @@ class WideDatapath(wiring.Component):
             depth=self._machine.registers,
             init=program.initial_registers,
         )
+        self._wipe = WipeControl(wipe_plan(program))
+        self._starting, self._running = Signal(name="starting"), Signal(name="running")
+        # The wipe's write of this cycle.
+        self._zeroing = Signal(name="zeroing")
+        self._zeroed = Signal(range(self._machine.registers), name="zeroed", reset_less=True)
         super().__init__({"host": Out(signature or CoreSignature())})
 
     def _sequence(self, m: Module) -> list[Any]:
         """Add the sequencer. Returns this cycle's instruction for each adder; the first may be a product."""
         m.submodules.sequencer = sequencer = Sequencer(self._program)
         m.d.comb += [
-            sequencer.start.eq(self.host.start),
+            sequencer.start.eq(self._starting),
             sequencer.entry.eq(self.host.entry),
-            self.host.busy.eq(sequencer.busy),
+            self._running.eq(sequencer.busy),
+            self._wipe.starts.eq(self._starting & self.host.entry.matches(*self._program.secret_entries)),
         ]
         return sequencer.issues
 
@@ -73,13 +91,34 @@ class WideDatapath(wiring.Component):
     def _slots(self) -> Value | int:
         return self._program.slots
 
+    def _is_secret(self, slot: Value) -> Value:
+        return slot.matches(*self._program.secret_slots)
+
+    def _is_constant(self, register: Value) -> Value:
+        return (register >= self._slots) & (register < len(self._program.initial_registers))
+
+    def _keep_secrets(self, m: Module, accessible: Value) -> None:
+        host, wipe = self.host, self._wipe
+        m.submodules.wipe = wipe
+        m.d.comb += [
+            host.busy.eq(self._running | wipe.busy),
+            self._starting.eq(host.start & ~host.busy),
+            wipe.running.eq(self._running),
+            wipe.stores.eq(host.write & accessible & self._is_secret(host.slot)),
+        ]
+        stays = ~wipe.everything & (wipe.step < self._slots) & ~self._is_secret(wipe.step)
+        m.d.sync += [
+            self._zeroing.eq(wipe.sweeping & ~stays & ~self._is_constant(wipe.step)),
+            self._zeroed.eq(wipe.step),
+        ]
+
     def _host_write(self, accessible: Value) -> tuple[Value, Value, Value]:
         """Whether the host writes a word in this cycle, the register, and which of its words."""
         return self.host.write & accessible, self.host.slot, self.host.word
 
     def _start(self, m: Module, unit: Any, port: Any, valid: Value) -> None:
-        m.d.comb += [unit.i.valid.eq(valid), unit.i.payload.a.eq(port.a), unit.i.payload.b.eq(port.b)]
-        m.d.comb += unit.o.ready.eq(1)
+        m.d.comb += [unit.i.payload.a.eq(port.a), unit.i.payload.b.eq(port.b)]
+        m.d.comb += [unit.i.valid.eq(valid | self._wipe.flushing), unit.o.ready.eq(1)]
 
     def _before_result(self, m: Module, value: Value, unit: Unit, name: str, *, reset: bool = False) -> Value:
         """The write port's controls are made a cycle ahead, because each of them drives a whole word."""
@@ -107,12 +146,13 @@ class WideDatapath(wiring.Component):
     ) -> tuple[Value, Value, Value, Value]:
         """As `_multiply`, and whether this cycle's sum is to be written, rather than 0."""
         adder = self._create(m, self._machine.adder, name)
-        self._start(m, adder, port, _with_operands(m, issue, "add", reset=True))
+        valid = _with_operands(m, issue, "add", reset=True)
+        self._start(m, adder, port, valid)
         for line in ("subtract", "wrap", "a_shift", "b_shift", "take"):
             if len(issue[line]):
                 m.d.comb += adder.i.payload[line].eq(_with_operands(m, issue, line))
         dropped = _with_operands(m, issue, "conditional") & ~port.b_sign
-        due = self._before_result(m, adder.i.valid, Unit.ADDER, "sum_due", reset=True)
+        due = self._before_result(m, valid, Unit.ADDER, "sum_due", reset=True)
         taken = Signal(name="take_sum")
         m.d.sync += taken.eq(due & ~self._before_result(m, dropped, Unit.ADDER, "sum_dropped"))
         total = delayed(m, adder.o.payload.value, self._machine.sum_delay, "sum")
@@ -124,15 +164,15 @@ class WideDatapath(wiring.Component):
         product_due, product_d, product = self._multiply(m, issue, port, d)
         sum_due, sum_d, total, take_sum = self._add(m, issue, port, d, "adder0")
         writes, register, word = self._host_write(accessible)
+        register = Mux(self._zeroing, self._zeroed, register)
+        whole = product_due | sum_due | self._zeroing
         take_product, computed, host_word = Signal(), Signal(), Signal(WORD_BITS)
         m.d.sync += [
             take_product.eq(product_due),
             computed.eq(product_due | sum_due),
             host_word.eq(Mux(host.busy, 0, host.write_data)),
-            port.write_address.eq(Mux(host.busy, Mux(product_due, product_d, sum_d), register)),
-            port.write_lanes.eq(
-                Cat(product_due | sum_due | writes & (word == n) for n in range(self._words))
-            ),
+            port.write_address.eq(Mux(self._running, Mux(product_due, product_d, sum_d), register)),
+            port.write_lanes.eq(Cat(whole | writes & (word == n) for n in range(self._words))),
         ]
         otherwise = Mux(take_sum, total, host_word.replicate(self._words))
         m.d.comb += port.write_data.eq(Mux(take_product, product, otherwise))
@@ -140,7 +180,11 @@ class WideDatapath(wiring.Component):
 
     def _connect_side(self, m: Module, issue: Any, port: Any, name: str) -> Value:
         due, d, total, taken = self._add(m, issue, port, _with_operands(m, issue, "d"), name)
-        m.d.sync += [port.write_address.eq(d), port.write_lanes.eq(due.replicate(self._words))]
+        # Each write port has banks of its own, so each takes part in the wipe.
+        m.d.sync += [
+            port.write_address.eq(Mux(self._zeroing, self._zeroed, d)),
+            port.write_lanes.eq((due | self._zeroing).replicate(self._words)),
+        ]
         m.d.comb += port.write_data.eq(Mux(taken, total, 0))
         return port.write_lanes[0]
 
@@ -151,10 +195,11 @@ class WideDatapath(wiring.Component):
         accessible = Signal()
         issues = self._sequence(m)
         m.d.comb += accessible.eq(~host.busy & (host.slot < self._slots) & (host.word < self._words))
+        self._keep_secrets(m, accessible)
         for n, (issue, port) in enumerate(zip(issues, ports, strict=True)):
             m.d.comb += [
                 port.a_address.eq(
-                    delayed(m, issue.a if n else Mux(host.busy, issue.a, host.slot), 1, "a_address")
+                    delayed(m, issue.a if n else Mux(self._running, issue.a, host.slot), 1, "a_address")
                 ),
                 port.b_address.eq(delayed(m, issue.b, 1, "b_address")),
                 port.b_zero.eq(delayed(m, issue.conditional, 1, "b_zero")),
@@ -168,7 +213,8 @@ class WideDatapath(wiring.Component):
 
         words = Array(ports[0].a.word_select(word, WORD_BITS) for word in range(self._words))
         word = delayed(m, host.word[: (self._words - 1).bit_length()], OPERAND_CYCLES, "read_word")
-        allowed = delayed(m, Cat(host.read & accessible), OPERAND_CYCLES, "read_allowed", reset=True)
+        readable = accessible & ~self._is_secret(host.slot)
+        allowed = delayed(m, Cat(host.read & readable), OPERAND_CYCLES, "read_allowed", reset=True)
         m.d.sync += host.read_data.eq(Mux(allowed, words[word], 0))
         m.d.comb += host.read_valid.eq(delayed(m, host.read, OPERAND_CYCLES + 1, "read", reset=True))
         return m

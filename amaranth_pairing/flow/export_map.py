@@ -41,6 +41,7 @@ def describe_map(info: CoreInfo) -> dict[str, Any]:
                 "name": entry.name,
                 "number": entry.number,
                 "operand_slots": entry.inputs,
+                "secret_operands": list(entry.secrets),
                 "result_slots": entry.outputs,
                 "faults": list(entry.faults),
                 "compiled_cycles": entry.cycles,

@@ -61,21 +61,21 @@ def _refusal(driver: Driver, known: KnownAnswer) -> str:
 
 def _abort(driver: Driver, known: KnownAnswer) -> str:
     transport, entry = driver._transport, driver.core.info.entry(known.entry)
-    # A core that holds secrets is still wiping those of the check before, and would ignore the start.
     driver._hardware.begin()
     transport.write(regs.EVENTS.address, [(1 << len(regs.EVENTS.fields)) - 1])
     transport.write(regs.CONTROL.address, [regs.start_word(entry.number)])
     if not entry.random_words:
         transport.pause(entry.cycles // 3)
     transport.write(regs.CONTROL.address, [1 << regs.ABORT.offset])
-    cycles = driver._hardware.wait(entry.cycles)
+    info = driver.core.info
+    cycles = driver._hardware.wait(entry.cycles + info.wipe_cycles, own=False)
     (events,) = transport.read(regs.EVENTS.address, 1)
     stopped = regs.ABORTED.extract(events)
     # A fast core is done before the second request has crossed the line.
     if not (stopped or regs.DONE.extract(events)):
         raise ToolError(f"EVENTS holds {events:#x}, with neither an abort nor an end")
-    # A core that holds secrets counts its wipe too.
-    if stopped and cycles == entry.cycles and not driver.core.info.holds_secrets:
+    # The count includes the wipe of any secrets.
+    if stopped and cycles == entry.cycles and not entry.secrets:
         raise ToolError("the core ran on to its end")
     _known_answer(driver, known)
     return f"the core {'stopped' if stopped else 'had ended already'}, and then gave the known answer again"

@@ -19,7 +19,11 @@ _MAX_NAMED_FAULTS = 16
 def entry_point(function: Function, /) -> EntryPoint: ...
 @overload
 def entry_point(
-    *, name: str | None = None, outputs: Sequence[str] = ("result",), faults: Sequence[str] = ()
+    *,
+    name: str | None = None,
+    outputs: Sequence[str] = ("result",),
+    faults: Sequence[str] = (),
+    secrets: Sequence[str] = (),
 ) -> Callable[[Function], EntryPoint]: ...
 def entry_point(
     function: Function | None = None,
@@ -28,16 +32,18 @@ def entry_point(
     name: str | None = None,
     outputs: Sequence[str] = ("result",),
     faults: Sequence[str] = (),
+    secrets: Sequence[str] = (),
 ) -> EntryPoint | Callable[[Function], EntryPoint]:
     """Make an entry point of a function over field elements. Its parameters name the operands.
 
     The function returns a value for each of `outputs`: an element, an integer, or a flag, which gives 0 or 1.
     If it has `faults`, the messages with which it can refuse its input, it returns `Outcome(values, flags)`.
-    An operand that is not below the modulus is always refused.
+    An operand that is not below the modulus is always refused. Those that `secrets` names cannot be read
+    back, and the core wipes them after the run.
     """
     if function is None:
-        return lambda decorated: _from_function(decorated, name, outputs, faults)
-    return _from_function(function, name, outputs, faults)
+        return lambda decorated: _from_function(decorated, name, outputs, faults, secrets)
+    return _from_function(function, name, outputs, faults, secrets)
 
 
 def _texts(what: str, texts: Sequence[str]) -> tuple[str, ...]:
@@ -48,7 +54,11 @@ def _texts(what: str, texts: Sequence[str]) -> tuple[str, ...]:
 
 
 def _from_function(
-    function: Function, name: str | None, outputs: Sequence[str], faults: Sequence[str]
+    function: Function,
+    name: str | None,
+    outputs: Sequence[str],
+    faults: Sequence[str],
+    secrets: Sequence[str],
 ) -> EntryPoint:
     if not callable(function):
         raise InputError(f"entry_point takes a function, not {function!r:.40}; give a name as name=")
@@ -82,7 +92,7 @@ def _from_function(
         raised = [~flag for flag in in_range] + [flag & _all(in_range) for flag in flags]
         return Outcome([_as_element(value, field, name) for value in values], raised)
 
-    return EntryPoint(name, inputs, outputs, range_faults + faults, body)
+    return EntryPoint(name, inputs, outputs, range_faults + faults, body, _texts("secrets", secrets))
 
 
 def _listed(returned: Any) -> list[Any]:

@@ -80,7 +80,8 @@ def gt_entry_points(curve: Curve) -> tuple[EntryPoint, ...]:
     """The entry points of GT; see `group_entry_points`."""
     f, results = (numbered(letter, curve.embedding_degree) for letter in "fe")
     check, power = (functools.partial(body, curve=curve) for body in (_check_body, _power_body))
+    exponent = scalar_names(curve)
     return (
         EntryPoint("gt-check", f, (), (_RANGE_FAULT, _GROUP_FAULT), check),
-        EntryPoint("gt-power", f + scalar_names(curve), results, (_RANGE_FAULT, scalar_fault(curve)), power),
+        EntryPoint("gt-power", f + exponent, results, (_RANGE_FAULT, scalar_fault(curve)), power, exponent),
     )

@@ -145,6 +145,7 @@ def point_entry_points(curve: Curve, number: int) -> tuple[EntryPoint, ...]:
             projective,
             (_RANGE_FAULT, scalar_fault(curve)),
             group.multiply,
+            secrets=scalar_names(curve),
         ),
         EntryPoint(
             f"{name}-affine", f, numbered("e", 2 * size + 1), (_RANGE_FAULT, _NO_POINT_FAULT), group.affine

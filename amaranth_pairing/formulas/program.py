@@ -22,6 +22,9 @@ class EntryPoint:
 
     `faults` are the reasons for which it can refuse its input, each a message for the user. Fault `n`
     is bit `n` of the core's fault register. When any is raised, every output is 0.
+
+    `secrets` names the inputs that the host cannot read back, and that the core wipes after the run with
+    all that it made of them.
     """
 
     name: str
@@ -29,6 +32,14 @@ class EntryPoint:
     outputs: tuple[str, ...]
     faults: tuple[str, ...]
     body: Callable[[Mapping[str, Word]], Outcome]
+    secrets: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if isinstance(self.secrets, str):
+            raise InputError(f"the secrets of {self.name} must be a tuple of names, not one string")
+        for name in self.secrets:
+            if name not in self.inputs:
+                raise InputError(f"the secret {name!r} is no operand of {self.name}")
 
     def __call__(self, *arguments: object) -> NoReturn:
         raise formula_error(f"{self.name} is an entry point; use its evaluate, or share a plain function")

@@ -21,12 +21,24 @@ class BatchRun:
 
     def answers(self, jobs: Iterator[Job]) -> Iterator[Answer]:
         batches = iter(lambda: list(itertools.islice(jobs, self._lanes)), [])
+        if self._entry.secrets:
+            return self._wiping(batches)
         return self._overlapped(batches) if self._lanes > 1 else self._in_turn(batches)
 
     def _in_turn(self, batches: Iterator[list[Job]]) -> Iterator[Answer]:
         for batch in batches:
-            self._launch(batch, 0)
-            yield from self._drain(batch, 0, self._finish(batch))
+            yield from self._run(batch)
+
+    def _wiping(self, batches: Iterator[list[Job]]) -> Iterator[Answer]:
+        """The core is clean whenever the caller has a result, so it may stop asking at any point."""
+        for batch in batches:
+            with self._hardware.keeping_secrets():
+                answers = self._run(batch)
+            yield from answers
+
+    def _run(self, batch: list[Job]) -> list[Answer]:
+        self._launch(batch, 0)
+        return self._drain(batch, 0, self._finish(batch))
 
     def _overlapped(self, batches: Iterator[list[Job]]) -> Iterator[Answer]:
         running, bank = next(batches, []), 0

@@ -1,5 +1,6 @@
 """The driver: checks the hardware, moves operands, and runs entry points."""
 
+import contextlib
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, cast
@@ -14,7 +15,7 @@ from .jobs import Answer, Job, Result
 from .loader import Loader
 from .operations import Operations
 from .port import DEFAULT_TIMEOUT, SerialTransport
-from .queue import Queued, QueueRun
+from .queue import InstructionQueue, Queued
 from .secret_run import SecretRun
 from .simulated import SimulatedTransport
 from .transport import Transport
@@ -33,6 +34,7 @@ class Driver(Operations):
         super().__init__(core)
         self._transport = transport
         self._hardware = Hardware(self._info, transport)
+        self._queue = InstructionQueue(self._hardware)
         try:
             self._hardware.check_identity()
             self._use(core)
@@ -75,7 +77,8 @@ class Driver(Operations):
     ) -> Result[dict[int, int]]:
         """Write registers, run (operation, a, b, destination) instructions, and read registers back.
 
-        Registers 1 to 255 keep their values from call to call, but not through an entry point.
+        Registers 1 to 255 keep their values from call to call of this driver, but not through an entry
+        point, a reset or an abort.
         `modulus` is by default the core's own.
 
         Raises
@@ -83,15 +86,19 @@ class Driver(Operations):
         UsageError
             The core has no instruction queue.
         InputError
-            An instruction, a value or the modulus is unfit. Nothing has run.
+            An instruction, a value or the modulus is unfit, or a register holds no known value or one that
+            may be too large. Nothing has run.
         """
-        return Result(*QueueRun(self._hardware, modulus).run(instructions, write or {}, read))
+        return Result(*self._queue.run(instructions, write or {}, read, modulus))
 
     def close(self) -> None:
         self._transport.close()
 
     def _compute(self, entry: EntryInfo, jobs: Iterator[Job]) -> Iterator[Answer]:
         return (SecretRun if self._info.holds_secrets else BatchRun)(self._hardware, entry).answers(jobs)
+
+    def _keeping_secrets(self) -> contextlib.AbstractContextManager[None]:
+        return self._hardware.keeping_secrets()
 
     @property
     def _cycles_spent(self) -> int:

@@ -45,6 +45,10 @@ class GroupOperations(ABC):
     @abstractmethod
     def _cycles_spent(self) -> int: ...
 
+    def _keeping_secrets(self) -> contextlib.AbstractContextManager[None]:
+        """A block after which the core is wiped. Each run on a scalar wipes that by itself."""
+        return contextlib.nullcontext()
+
     def point_sum(
         self, group: int, points: Iterable[Point], *, trusted: bool = False
     ) -> Result[Numbers | None]:
@@ -136,8 +140,10 @@ class GroupOperations(ABC):
             with _about(label, number):
                 limbs.append(self._limbs(entry, scalar))
         terms = zip(self._checked(group, points, trusted=trusted, label=label), limbs, strict=True)
-        multiples = self._each(entry, ((*point, *scalar.values()) for point, scalar in terms), label)
-        total = self._affine_sum(group, multiples)
+        # A multiple may be a shared secret, and its projective form tells of the scalar.
+        with self._keeping_secrets():
+            multiples = self._each(entry, ((*point, *scalar.values()) for point, scalar in terms), label)
+            total = self._affine_sum(group, multiples)
         return Result(total, self._cycles_spent - began)
 
     def _each(self, entry: EntryInfo, cases: Iterable[Numbers], label: str | None = None) -> list[Numbers]:

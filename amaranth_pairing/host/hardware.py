@@ -1,6 +1,8 @@
-"""A core's registers as the host uses them: the identity check, slots, and waiting."""
+"""A core's registers as the host uses them: the identity check, slots, waiting and wiping."""
 
+import contextlib
 import secrets
+from collections.abc import Iterator
 
 from ..bus import registers as regs
 from ..cores.face import WORD_BITS, CoreInfo, to_words
@@ -12,6 +14,7 @@ from .transport import Transport
 _COUNTER_RANGE = 1 << WORD_BITS
 # More than the slowest multiplier takes cycles, and a poll takes several.
 _DRAIN_POLLS = 1 << 15
+_LAST_TAG = regs.PACKET_TAG - 1
 
 
 class Hardware:
@@ -22,7 +25,8 @@ class Hardware:
         self.loader: Loader | None = None  # on a core that loads its program
         self.operations_begun = 0
         self.busy_cycles = 0  # of all the batches that have been run
-        self._tag = secrets.randbits(regs.TAG.width)
+        self._tag = 1 + secrets.randbelow(_LAST_TAG)
+        self._wipe_is_due = False
 
     def check_identity(self) -> None:
         name = self.transport.name
@@ -41,28 +45,74 @@ class Hardware:
                 "or rebuild the bitstream"
             )
 
-    def begin(self) -> int:
-        """Wait until the core is idle, and leave a tag that a reset would clear. Returns `CYCLES`."""
+    def begin(self) -> None:
+        """Wait until the core is idle and has our program, and leave a tag that a reset would clear."""
         # A busy core ignores writes, and an interrupted program may have left anything running.
         longest_entry = max(entry.cycles for entry in self.info.entries)
         self.operations_begun += 1
-        cycles = self.wait(max(longest_entry, self.queue_cycles), own=False)
+        self.wait(max(longest_entry, self.queue_cycles, self.info.wipe_cycles), own=False)
         if self.loader:
-            if self.read(regs.SCRATCH) != [self._tag << regs.TAG.offset]:
+            if not self.has_our_tag():
                 self.loader.distrust()
-            self.loader.ensure_loaded()
-        self._tag = self._tag % ((1 << regs.TAG.width) - 1) + 1  # never 0
+            if not self.loader.is_loaded():
+                # This wipes any secret operand of the program before, and a busy core takes no words.
+                self.loader.unload()
+                self.wait(self.info.wipe_cycles, own=False)
+                self.loader.load()
+        self._write_tag()
+
+    def _write_tag(self) -> None:
+        self._tag = self._tag % _LAST_TAG + 1
         self.transport.write(regs.SCRATCH.address, [self._tag << regs.TAG.offset])
-        return cycles
+
+    def has_our_tag(self) -> bool:
+        """Whether no reset, abort or other driver has come since `begin`."""
+        return self.read(regs.SCRATCH) == [self._tag << regs.TAG.offset]
 
     def end(self, operation: str) -> tuple[int, int]:
         """Check the tag, after the results have been read. Returns `FAULTS` and `CYCLES`."""
         faults, cycles, scratch = self.read(regs.FAULTS, regs.CYCLES, regs.SCRATCH)
         if regs.TAG.extract(scratch) != self._tag:
-            raise ToolError(
-                f"{self.transport.name} was reset, aborted or used by another program during {operation}"
-            )
+            raise self._disturbed(operation)
         return faults, cycles
+
+    def _disturbed(self, operation: str) -> ToolError:
+        return ToolError(
+            f"{self.transport.name} was reset, aborted or used by another program during {operation}"
+        )
+
+    def abort(self) -> None:
+        """Stop the core, and wait while it wipes what secrets have left."""
+        self.operations_begun += 1
+        # Our own abort moves no segment, so the loader may go on trusting what it knows.
+        keeps_tag = self.loader is not None and self.has_our_tag()
+        self.transport.write(regs.CONTROL.address, [1 << regs.ABORT.offset])
+        self.wait(self.info.wipe_cycles, own=False)
+        if keeps_tag:
+            self._write_tag()
+
+    @contextlib.contextmanager
+    def keeping_secrets(self) -> Iterator[None]:
+        """The core holds nothing of this block afterwards, results included, however it ends.
+
+        Only the outermost of nested blocks wipes, so none may stay open while the caller's code runs.
+        """
+        if self._wipe_is_due:
+            yield
+            return
+        # The core may have been left waiting for randomness, or with its slots open to the queue.
+        self.abort()
+        self._wipe_is_due = True
+        try:
+            yield
+        except BaseException:
+            with contextlib.suppress(ToolError):
+                self.abort()
+            raise
+        else:
+            self.abort()
+        finally:
+            self._wipe_is_due = False
 
     @property
     def queue_cycles(self) -> int:
@@ -88,6 +138,9 @@ class Hardware:
             patience = _DRAIN_POLLS if waited != previous else patience - 1
             draining = self.loader and regs.STARVED.extract(status) and patience and waited != served
             if not (previous < waited <= limit or (draining and previous == waited)):
+                # After a reset the count starts again, and a wipe keeps the core busy.
+                if own and not self.has_our_tag():
+                    raise self._disturbed("the operation")
                 raise ToolError(
                     f"{self.transport.name} is still busy after {waited:,} cycles, where {expected:,} "
                     "should do; reset it"

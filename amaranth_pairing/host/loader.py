@@ -22,24 +22,22 @@ class Loader:
             for start in range(0, len(words), regs.LOAD_WORDS):
                 self._transport.write(regs.LOAD_BASE, words[start : start + regs.LOAD_WORDS])
 
-    def _is_loaded(self) -> bool:
+    def is_loaded(self) -> bool:
         return self._transport.read(regs.PROGRAM.address, 1) == [self.plan.identity]
 
     def distrust(self) -> None:
         self._places = None
 
     def unload(self) -> None:
-        """End an operation that wants a segment of some other host's program."""
+        """Leave the core with no program, which ends an operation that wants a segment."""
         self._send([self.plan.unload()])
 
-    def ensure_loaded(self) -> None:
-        """The core must be idle."""
-        if self._is_loaded():
-            return
+    def load(self) -> None:
+        """The core must be idle. It shows the program's identity only if it has lost no word."""
         self._places = None
         self._send(self.plan.whole())
-        if not self._is_loaded():
-            raise ToolError(f"{self._transport.name} did not take the program")
+        if not self.is_loaded():
+            raise ToolError(f"{self._transport.name} did not take the program; was it reset or aborted?")
         self._places = {number: number for number in self.plan.resident}
 
     def supply(self) -> None:

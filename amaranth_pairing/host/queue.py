@@ -1,6 +1,7 @@
 """Running a host's own instructions through a core's queue."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from ..bus import registers as regs
 from ..compiler.isa import Opcode
@@ -12,27 +13,66 @@ from .points import integer
 
 # (operation, a, b, destination). An operation with one operand has None for b.
 Queued = tuple[str, int, int | None, int]
+# For each register that holds a known value, a number that the value is below.
+_Bounds = dict[int, int]
 
 _OPCODES = {op.name.lower(): op for op in (Opcode.MUL, *ADDER_OPERATIONS) if op is not Opcode.MODULUS}
 _TAKE_ANY_NUMBER = (Opcode.COPY, Opcode.BELOW, Opcode.PICK)
 _MODULUS_REGISTER = 0
 
 
-def _word(opcode: Opcode, a: int, b: int, d: int) -> int:
-    return QUEUED_INSTRUCTION.const({"operation": opcode.value.code, "a": a, "b": b, "d": d}).as_bits()
+class _Instruction(NamedTuple):
+    """With one operand, `b` is `a`."""
+
+    opcode: Opcode
+    a: int
+    b: int
+    d: int
+
+    @property
+    def word(self) -> int:
+        opcode, a, b, d = self
+        return QUEUED_INSTRUCTION.const({"operation": opcode.value.code, "a": a, "b": b, "d": d}).as_bits()
 
 
-class QueueRun:
+_LOAD_MODULUS = _Instruction(Opcode.MODULUS, _MODULUS_REGISTER, _MODULUS_REGISTER, _MODULUS_REGISTER)
+
+
+def _bound_of(register: int, bounds: _Bounds, where: str) -> int:
+    if register not in bounds:
+        raise InputError(
+            f"{where}: register {register} holds no known value; write it first, and again after an entry "
+            "point, a reset, an abort or a call that failed"
+        )
+    return bounds[register]
+
+
+def _follow(instructions: Sequence[_Instruction], bounds: _Bounds, modulus: int) -> None:
+    """Update `bounds` through the instructions. The core checks no operand, so this refuses the unfit."""
+    for index, (opcode, a, b, d) in enumerate(instructions):
+        where = f"instruction {index}"
+        for register in sorted({a, b}):
+            if _bound_of(register, bounds, where) > 2 * modulus and opcode not in _TAKE_ANY_NUMBER:
+                name = opcode.name.lower()
+                raise InputError(f"{where}: {name} needs register {register} to be below twice the modulus")
+        special = {Opcode.COPY: bounds[a], Opcode.PICK: bounds[b], Opcode.BELOW: 2, Opcode.REDUCE: modulus}
+        bounds[d] = special.get(opcode, 2 * modulus)
+
+
+class InstructionQueue:
     """Checks everything first, so that nothing runs if any of it is wrong."""
 
-    def __init__(self, hardware: Hardware, modulus: int | None) -> None:
-        self._hardware, info = hardware, hardware.info
-        if not info.queue_depth:
-            raise UsageError(f"the {info.name} core has no instruction queue; the lightweight one does")
-        self._modulus = info.modulus if modulus is None else integer("the modulus", modulus)
-        bits = info.modulus.bit_length()
-        if not 3 <= self._modulus < 1 << bits or self._modulus % 2 == 0:
-            raise InputError(f"the modulus must be odd, at least 3 and of at most {bits} bits, not {modulus}")
+    def __init__(self, hardware: Hardware) -> None:
+        self._hardware = hardware
+        self._bounds: _Bounds = {}
+        self._turn: int | None = None  # the hardware's operation after which the bounds held
+
+    def _modulus(self, given: int | None) -> int:
+        own = self._hardware.info.modulus
+        modulus, bits = own if given is None else integer("the modulus", given), own.bit_length()
+        if not 3 <= modulus < 1 << bits or modulus % 2 == 0:
+            raise InputError(f"the modulus must be odd, at least 3 and of at most {bits} bits, not {given}")
+        return modulus
 
     def _register(self, name: str, number: int | None) -> int:
         slots = self._hardware.info.slots
@@ -40,46 +80,72 @@ class QueueRun:
             raise InputError(f"{name} must be a register from 1 to {slots - 1}, not {number}")
         return int(number)
 
-    def _encode(self, instructions: Iterable[Queued], values: Mapping[int, int]) -> list[int]:
-        too_large = {register for register, value in values.items() if value >= 2 * self._modulus}
-        words = []
-        for index, instruction in enumerate(instructions):
-            where = f"instruction {index}"
-            if not isinstance(instruction, tuple | list) or len(instruction) != 4:
-                raise InputError(f"{where} must be (operation, a, b, destination), not {instruction!r}")
-            name, a, b, d = instruction
-            if not isinstance(name, str) or (opcode := _OPCODES.get(name.lower())) is None:
-                raise InputError(
-                    f"{where}: unknown operation {name!r}; the known ones are {', '.join(_OPCODES)}"
-                )
-            if b is not None and not takes_b(opcode):
-                raise InputError(f"{where}: {name} has one operand, so b must be None, not {b}")
-            a, d = self._register(f"{where}: a", a), self._register(f"{where}: the destination", d)
-            b = self._register(f"{where}: b", b) if takes_b(opcode) else a
-            if opcode not in _TAKE_ANY_NUMBER and (unfit := too_large & {a, b}):
-                raise InputError(f"{where}: {name} needs register {min(unfit)} to be below twice the modulus")
-            passes_on = opcode in (Opcode.COPY, Opcode.PICK) and b in too_large
-            too_large = too_large | {d} if passes_on else too_large - {d}
-            words.append(_word(opcode, a, b, d))
-        return words
+    def _instruction(self, where: str, given: Queued) -> _Instruction:
+        if not isinstance(given, tuple | list) or len(given) != 4:
+            raise InputError(f"{where} must be (operation, a, b, destination), not {given!r}")
+        name, a, b, d = given
+        if not isinstance(name, str) or (opcode := _OPCODES.get(name.lower())) is None:
+            raise InputError(f"{where}: unknown operation {name!r}; the known ones are {', '.join(_OPCODES)}")
+        if b is not None and not takes_b(opcode):
+            raise InputError(f"{where}: {name} has one operand, so b must be None, not {b}")
+        a, d = self._register(f"{where}: a", a), self._register(f"{where}: the destination", d)
+        return _Instruction(opcode, a, self._register(f"{where}: b", b) if takes_b(opcode) else a, d)
 
     def run(
-        self, instructions: Iterable[Queued], write: Mapping[int, int], read: Iterable[int]
+        self,
+        instructions: Iterable[Queued],
+        write: Mapping[int, int],
+        read: Iterable[int],
+        modulus: int | None,
     ) -> tuple[dict[int, int], int]:
+        """The registers that were read, and the cycles."""
         hardware = self._hardware
+        if not hardware.info.queue_depth:
+            name = hardware.info.name
+            raise UsageError(f"the {name} core has no instruction queue; the lightweight one does")
+        modulus = self._modulus(modulus)
         values = {
             self._register("each key of `write`", register): hardware.fitting(f"register {register}", value)
             for register, value in write.items()
         }
         wanted = [self._register("each item of `read`", register) for register in read]
-        words = [_word(Opcode.MODULUS, *[_MODULUS_REGISTER] * 3), *self._encode(instructions, values)]
+        program = [self._instruction(f"instruction {n}", given) for n, given in enumerate(instructions)]
 
-        before = hardware.begin()
-        for register, value in {_MODULUS_REGISTER: self._modulus, **values}.items():
+        continues = self._turn == hardware.operations_begun and hardware.has_our_tag()
+        bounds = dict(self._bounds) if continues else {}
+        bounds |= {register: value + 1 for register, value in values.items()}
+        _follow(program, bounds, modulus)
+        for register in wanted:
+            _bound_of(register, bounds, "`read`")
+
+        # A call that continues keeps the tag, so that no reset can fall between two of them unseen.
+        self._turn = None
+        if not continues:
+            hardware.abort()  # the queue drops everything while a secret operand waits for its run
+            hardware.begin()
+        results, cycles = self._compute(program, values, wanted, modulus)
+        self._bounds = bounds | {register: value + 1 for register, value in results.items()}
+        self._turn = hardware.operations_begun
+        return results, cycles
+
+    def _compute(
+        self, program: Sequence[_Instruction], values: Mapping[int, int], wanted: Sequence[int], modulus: int
+    ) -> tuple[dict[int, int], int]:
+        hardware = self._hardware
+        (before,) = hardware.read(regs.CYCLES)
+        # The first push makes ordinary registers of the slots of secret operands, so `values` come after it.
+        hardware.write_slot(_MODULUS_REGISTER, modulus)
+        self._push([_LOAD_MODULUS])
+        for register, value in values.items():
             hardware.write_slot(register, value)
-        for start in range(0, len(words), regs.QUEUE_WORDS):
-            hardware.transport.write(regs.QUEUE_BASE, words[start : start + regs.QUEUE_WORDS])
-        hardware.wait(hardware.queue_cycles)
+        self._push(program)
         results = {register: hardware.read_slot(register) for register in wanted}
         _, after = hardware.end("the queued instructions")
         return results, (after - before) % (1 << WORD_BITS)
+
+    def _push(self, program: Sequence[_Instruction]) -> None:
+        """Returns when they have run."""
+        hardware, words = self._hardware, [instruction.word for instruction in program]
+        for start in range(0, len(words), regs.QUEUE_WORDS):
+            hardware.transport.write(regs.QUEUE_BASE, words[start : start + regs.QUEUE_WORDS])
+        hardware.wait(hardware.queue_cycles)

@@ -1,6 +1,5 @@
 """Running jobs on a core that holds secrets: randomness in, and a wipe when the results are out."""
 
-import contextlib
 import secrets
 from collections.abc import Iterator
 
@@ -27,19 +26,8 @@ class SecretRun:
 
     def run(self, operands: list[int]) -> tuple[Result[dict[str, int]], int]:
         """The results and the fault bits."""
-        # An interrupted program may have left the core waiting for randomness, which would never come.
-        self._abort()
-        try:
-            outcome = self._compute(operands)
-        except BaseException:
-            with contextlib.suppress(ToolError):
-                self._abort()
-            raise
-        self._abort()
-        return outcome
-
-    def _abort(self) -> None:
-        self._hardware.transport.write(regs.CONTROL.address, [1 << regs.ABORT.offset])
+        with self._hardware.keeping_secrets():
+            return self._compute(operands)
 
     def _compute(self, operands: list[int]) -> tuple[Result[dict[str, int]], int]:
         hardware, entry = self._hardware, self._entry

@@ -8,7 +8,10 @@ from amaranth.sim import Simulator
 
 from amaranth_pairing import InputError
 from amaranth_pairing.bus import CoreArray, StreamingCore
+from amaranth_pairing.host import ArrayDriver
 from tests.bus.lanes import LONG, ONE_LANE, QUICK, THREE_LANES
+from tests.cores.test_secrets import SECRETS, X, core_named
+from tests.cores.test_secrets import expected as chain_of
 
 ADD, SUBTRACT, NOTHING = range(3)
 PATIENCE = 20
@@ -159,3 +162,13 @@ def test_a_short_list_spreads_over_the_cores_in_full_batches():
 def test_parameters_that_make_no_sense(options, reason):
     with pytest.raises(InputError, match=reason):
         CoreArray(ONE_LANE, **options)
+
+
+def test_a_job_waits_for_the_wipe_after_a_reset():
+    core = core_named("balanced")
+    with ArrayDriver(core, 1, engine="amaranth") as driver:
+        for k in SECRETS:
+            result = driver.run("value", {"k": k, "x": X})
+            assert result.value == {"result": chain_of(k, core.info.modulus)}
+            assert result.cycles == core.info.entry("value").cycles
+            driver._in_step = False  # as after Ctrl-C, which makes the driver reset the array

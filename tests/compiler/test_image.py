@@ -10,13 +10,16 @@ from amaranth_pairing import InputError, UsageError
 from amaranth_pairing.arithmetic import get_target
 from amaranth_pairing.compiler import read_image, run_model
 from amaranth_pairing.cores import CORE_NAMES, ProgrammableCore, build_core, core_from_image, get_core
+from amaranth_pairing.curves import get_curve
 from amaranth_pairing.formulas import entry_point
 from tests.formulas.test_functions import expected, mixed, modulus_of
 from tests.known import TOY_CURVE
 
 # Written by version 1 of the format, from `mixed`. Every later release must open them.
-STORED = sorted((Path(__file__).parent / "images").glob("*.json"))
+IMAGES = Path(__file__).parent / "images"
+STORED = sorted(set(IMAGES.glob("*.json")) - {IMAGES / "version1-scalars.json"})
 IMAGE = build_core(mixed, 101).image
+[ENTRY] = json.loads(IMAGE.to_bytes())["entries"]
 
 
 def read(tmp_path, data):
@@ -69,6 +72,26 @@ def test_stored_images_still_run():
         assert outputs == expected(99, 3, core.info.modulus), path.name
 
 
+def test_the_scalars_of_a_version_1_image_become_secret(tmp_path):
+    """It holds `g1-multiply` and `g1-affine` of the toy curve."""
+    path, curve = IMAGES / "version1-scalars.json", get_curve(TOY_CURVE)
+    image = read_image(path)
+    limbs = {f"k{n}": 2 * (n == 0) for n in range(11)}
+    assert [entry.secrets for entry in image.entries] == [tuple(limbs), ()]
+
+    stored, rewritten = json.loads(path.read_bytes()), json.loads(image.to_bytes())
+    for entry in rewritten["entries"]:
+        del entry["secrets"]
+    assert {key for key in stored | rewritten if stored[key] != rewritten[key]} == {"version", "checksum"}
+    assert read(tmp_path, image.to_bytes()) == image
+
+    (x, y), p = curve.g1, curve.p
+    program = core_from_image(image).program
+    e0, _, e2 = run_model(program, "g1-multiply", {"f0": x, "f1": y, "f2": 1, **limbs}).outputs.values()
+    slope = 3 * x * x * pow(2 * y, -1, p)
+    assert e0 * pow(e2, -1, p) % p == (slope * slope - 2 * x) % p
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le"])
 def test_saving_it_anew_does_no_damage(encoding, tmp_path):
     text = json.dumps(json.loads(IMAGE.to_bytes()), sort_keys=True, indent=4).replace("\n", "\r\n")
@@ -101,11 +124,12 @@ def test_no_damage_gives_another_program(tmp_path_factory, data):
         (IMAGE.to_bytes() + bytes(4096), "ends with NUL bytes"),
         (IMAGE.to_bytes()[:-40], "damaged or cut short"),
         (resealed() | {"slots": 3}, "its checksum does not match"),
-        (resealed(version=2), "has version 2, and this release reads version 1"),
+        (resealed(version=3), "has version 3, and this release reads 1 to 2"),
         (resealed(words=["0x1"]), "malformed"),
         (resealed(constants=["-0x1"]), "malformed: -1 is out of range"),
         (resealed(slots=2), "malformed: 2 is out of range"),
         (resealed(registers_used=513), "malformed: 513 is out of range"),
+        (resealed(entries=[ENTRY | {"secrets": ["z"]}]), "malformed: the secret 'z' is no operand"),
         (resealed(entries=[]), "malformed: it has no entry point"),
         (resealed(entries=[{}]), "malformed: '.*' is missing"),
     ],

@@ -18,6 +18,12 @@ def core_for(*entries, modulus=1009, width=32, instructions=1024, **options):
     )
 
 
+async def patch(bench, words):
+    """A load of only these (address, word), whose identity is 1."""
+    for address, word in ((0, 0), *words, (0, 1)):
+        await bench.pulse(bench.host.load, load_address=address, write_data=word)
+
+
 @pytest.mark.parametrize(
     ("multipliers", "adders", "modulus", "width"),
     [(1, 1, 3, 32), (3, 1, 2**32 - 1, 32), (3, 2, 2**31 - 1, 32), (5, 3, 1009, 40)],
@@ -55,6 +61,31 @@ def test_what_was_loaded_outlasts_a_reset():
     assert on_rtl(configured, scenario) == ([107 % 77], 0)
 
 
+@pytest.mark.parametrize(
+    ("steps", "identity"),
+    [
+        ("open word end", 1),
+        ("open reset word end", 0),
+        ("word", 0),
+        ("end", 0),
+        ("reset open word end reset", 1),
+    ],
+)
+def test_only_a_whole_load_gets_its_identity(steps, identity):
+    words = {"open": (0, 0), "word": (0x400005, 0), "end": (0, 1)}
+
+    async def scenario(bench):
+        for step in steps.split():
+            if step == "reset":
+                await bench.pulse(bench.domain.rst)
+            else:
+                await bench.pulse(bench.host.load, load_address=words[step][0], write_data=words[step][1])
+        await bench.pulse(bench.host.start, entry=0)
+        return bench.ctx.get(bench.host.program_id), bench.ctx.get(bench.host.busy)
+
+    assert on_rtl(core_for(entry(lambda x: [x], 1, 1)), scenario) == (identity, identity)
+
+
 def test_a_loop_count_that_needs_its_top_bit():
     # With 16 registers a count has 6 bits, and the compiler puts up to 6 steps in a pass.
     core = core_for(entry(lambda x: [repeat(6 * 33, lambda x: x + 1, x)], 1, 1), registers=16)
@@ -77,8 +108,7 @@ def test_what_lies_beyond_a_memory_does_not_wrap_round_into_it():
     async def scenario(bench):
         await bench.pulse(bench.host.start, entry=64)
         assert not bench.ctx.get(bench.host.busy)
-        for address in (end + n for end in ends for n in range(64)):
-            await bench.pulse(bench.host.load, load_address=address, write_data=0)
+        await patch(bench, [(end + n, 0) for end in ends for n in range(64)])
         return await bench.run("f", [10])
 
     assert on_rtl(core, scenario) == ([107], 0)
@@ -105,7 +135,7 @@ def test_the_core_asks_for_a_segment_only_when_all_results_have_landed():
 
     async def scenario(bench):
         host, landed = bench.host, {False: 0, True: 0}
-        await bench.pulse(host.load, load_address=0x400001, write_data=0)
+        await patch(bench, [(0x400001, 0)])
         await bench.start("f", [5])
         await bench.ctx.tick().until(host.starved)
         for _ in range(80):

@@ -214,17 +214,19 @@ def test_an_entry_point_loads_its_modulus_before_all_else(core):
     assert on_rtl(core, scenario) == ([P - 5], 0)
 
 
-def test_a_reset_empties_the_queue(queued):
+def test_a_reset_empties_the_queue_and_wipes_its_registers(queued):
     work = (MODULUS, 0, 0, 0), (MUL, 100, 101, 102), (ADD, 100, 101, 103), (REDUCE, 102, 0, 102)
 
     async def scenario(bench):
-        for cycles in (*range(0, 20, 3), 79, 80):
+        for cycles in (0, 3, 9, 18, 79, 80):
             await load_factors(bench)
             await push(bench, *work)
             for _ in range(cycles):
                 await bench.ctx.tick()
             await bench.pulse(bench.domain.rst)
+            await bench.ctx.tick().repeat(queued.info.wipe_cycles)
             assert not bench.ctx.get(bench.host.busy)
+            assert [await bench.read(register) for register in range(100, 104)] == [0] * 4
             await load_factors(bench)
             await push(bench, *work)
             await finish(bench)

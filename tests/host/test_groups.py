@@ -300,3 +300,21 @@ def test_swapped_halves_are_pointed_out():
     x0, x1, y0, y1 = curve.g2
     with pytest.raises(InputError, match=r"Q is not on the curve .*halves swapped"):
         ModelDriver(curve).point_sum(2, [(x1, x0, y1, y0)])
+
+
+def test_the_core_keeps_nothing_of_a_multiplication_or_a_power(rtl):
+    curve, info = rtl.core.curve, rtl.core.info
+
+    def slots():
+        rtl._hardware.select(0, 0)
+        return {rtl._hardware.read_slot(slot) for slot in range(info.slots)}
+
+    rtl.point_sum(1, [curve.g1])
+    assert slots() != {0}
+    rtl.multiply(1, curve.g1, 0xC0FFEE)
+    assert slots() == {0}
+    rtl.gt_power((1,) + (0,) * (curve.embedding_degree - 1), 0xC0FFEE, trusted=True)
+    assert slots() == {0}
+    with pytest.raises(InputError, match="the scalar has more than"):
+        rtl.multiply(1, curve.g1, 1 << 700)
+    assert slots() == {0}

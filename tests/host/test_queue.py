@@ -6,10 +6,11 @@ import pytest
 
 from amaranth_pairing import InputError, UsageError
 from amaranth_pairing.cores import SerialCore
-from amaranth_pairing.host import connect
+from amaranth_pairing.host import Driver, connect
 from amaranth_pairing.host.simulated import SimulatedTransport
 from tests.bus.stand_in import AdderCore
 from tests.compiler.programs import entry
+from tests.cores.test_secrets import core_named
 
 P = 2**89 - 1
 RADIX = 2**91
@@ -114,3 +115,40 @@ def test_nothing_runs_if_anything_is_wrong(driver, instructions, options, messag
 def test_a_core_without_a_queue_says_so():
     with connect(AdderCore(), engine="amaranth") as driver, pytest.raises(UsageError, match="no instruction"):
         driver.run_queue([])
+
+
+def test_a_register_that_an_entry_point_or_nobody_wrote_is_refused(driver):
+    driver.run_queue([], write={1: 100, 2: 200})
+    driver.run("f", {"x0": 10})
+    for instructions, read in (([("add", 1, 2, 3)], []), ([], [1]), ([("copy", 77, None, 3)], [])):
+        with pytest.raises(InputError, match=r"register (1|77) holds no known value"):
+            driver.run_queue(instructions, read=read)
+
+
+def test_a_register_that_another_driver_may_have_changed_is_refused(driver):
+    driver.run_queue([], write={1: 100})
+    Driver(CORE, driver._transport).run_queue([], write={1: 5})
+    with pytest.raises(InputError, match="register 1 holds no known value"):
+        driver.run_queue([("double", 1, None, 2)])
+
+
+@pytest.mark.parametrize("leave", [[], [("add", 1, 1, 1)], [("copy", 1, None, 4), ("pick", 2, 4, 1)]])
+def test_a_register_from_a_larger_modulus_is_refused(driver, leave):
+    driver.run_queue(leave, write={1: 5_000_000, 2: 1})
+    with pytest.raises(InputError, match="add needs register 1 to be below twice the modulus"):
+        driver.run_queue([("add", 1, 2, 3)], modulus=1009)
+
+
+def test_a_register_that_was_read_and_fits_serves_a_smaller_modulus(driver):
+    assert driver.run_queue([("add", 1, 1, 2)], write={1: 600}, read=[2]).value == {2: 1200}
+    assert driver.run_queue([("reduce", 2, None, 2)], read=[2], modulus=1009).value == {2: 191}
+
+
+def test_the_slots_of_secret_operands_are_registers_too():
+    core = core_named("lightweight")
+    values = {register: register * 101 for register in range(1, 256)}
+    with connect(core, engine="amaranth") as driver:
+        # A secret that an interrupted program has left.
+        driver._transport.write(0x4000 + 64 * core.info.entry("value").inputs["k"], [77, 0])
+        driver.run_queue([], write=values)
+        assert driver.run_queue([], read=values).value == values

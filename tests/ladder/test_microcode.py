@@ -100,5 +100,5 @@ def test_names_and_curves():
         get_core("balanced", "curve25519")
     with pytest.raises(UsageError, match="need distributed RAM"):
         get_core("x25519", target="ice40")
-    with pytest.raises(UsageError, match="holds secrets"):
+    with pytest.raises(UsageError, match="gives secret results"):
         StreamingCore(get_core("x448", target="xc7"))

@@ -1,6 +1,5 @@
 """The exported C driver: on the Verilated export, and through ctypes on each kind of core."""
 
-import contextlib
 import ctypes
 import dataclasses
 import re
@@ -11,30 +10,32 @@ from pathlib import Path
 import pytest
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 
-from amaranth_pairing.bus import AxiCore
 from amaranth_pairing.cli import main
 from amaranth_pairing.cores import get_core
-from amaranth_pairing.flow import KnownAnswer, export, exporting
+from amaranth_pairing.flow import KnownAnswer
 from amaranth_pairing.host import Driver
-from amaranth_pairing.host.simulated import SimulatedTransport
 from tests.bus import lanes
 from tests.bus.stand_in import ENTRIES, QUICK, AdderCore
 from tests.compiler.programs import entry
 from tests.cores.test_programmable import core_for
 from tests.known import TOY_CURVE
 from tests.systems import common as c
+from tests.systems.c_driver import (
+    BAD_ARGUMENT,
+    BUSY,
+    INTERRUPTED,
+    OK,
+    RANDOM,
+    REFUSED,
+    STRICT,
+    TIMEOUT,
+    U32,
+    WRONG_ANSWER,
+    WRONG_HARDWARE,
+    words_of,
+)
 
-STRICT = ["cc", "-std=c99", "-Wall", "-Wextra", "-Wconversion", "-pedantic", "-Werror"]
-OK, REFUSED, BAD_ARGUMENT, WRONG_HARDWARE, BUSY, TIMEOUT, INTERRUPTED, WRONG_ANSWER = range(8)
 SUM = KnownAnswer("a sum", "add", {"a": 3, "b": 5}, {"sum": 8, "runs": 1})
-U32 = ctypes.c_uint32
-READER = ctypes.CFUNCTYPE(U32, ctypes.c_void_p, U32)
-WRITER = ctypes.CFUNCTYPE(None, ctypes.c_void_p, U32, U32)
-RANDOM = ctypes.CFUNCTYPE(U32, ctypes.c_void_p)
-
-
-def words_of(numbers, count):
-    return [number >> 32 * n & 0xFFFFFFFF for number in numbers for n in range(count)]
 
 
 @pytest.mark.verilator
@@ -72,91 +73,14 @@ def test_the_manuals_function_computes_a_pairing_on_the_verilated_core(curve, re
     operands, value = c.pairing_case(curve=curve)
     output, found = run(operands)
     cycles = int(re.match(r"(\d+) cycles", output)[1])
-    assert found == {"value": words_of(value, count), "reply": [*words_of(value, count), 0, cycles, c.DONE]}
+    assert found == {
+        "value": words_of(value, count),
+        "reply": [*words_of(value, count), 0, cycles, 0xFFFF, c.DONE],
+    }
     output, found = run([operands[0] + 1, *operands[1:]])
     assert output.startswith("refused: P is not on the curve\n")
     assert "value" not in found
     assert found["reply"][-1] == c.DONE | c.REFUSED
-
-
-class CDriver:
-    """The driver of an export, with a simulated core's register bus behind it."""
-
-    def __init__(self, core, known, folder, bus):
-        export(core, folder, known, name="t")
-        subprocess.run([*STRICT, "-shared", "-fPIC", "t.c", "-o", "t.so"], cwd=folder, check=True)
-        self.library, self.bus, self.count = ctypes.CDLL(str(folder / "t.so")), bus, core.info.operand_words
-        self.library.t_fault_text.restype = ctypes.c_char_p
-        pointers = [(name, ctypes.c_void_p) for name in ("read", "write", "context")]
-        fields = [
-            *pointers,
-            ("random", RANDOM),
-            ("random_context", ctypes.c_void_p),
-            ("faults", U32 * core.info.lanes),
-            ("cycles", U32),
-        ]
-        self.device = type("Device", (ctypes.Structure,), {"_fields_": [*fields, ("own", U32 * 4)]})()
-        self.callbacks = READER(self._read), WRITER(lambda _, offset, word: bus.write(offset // 4, [word]))
-        self.opened = self("open_with", *self.callbacks, None)
-
-    def _read(self, _, offset):
-        if offset == 4 * c.STATUS and self.patient:
-            self.bus.pause(10_000)
-        return self.bus.read(offset // 4, 1)[0]
-
-    patient = True
-
-    def __call__(self, function, *arguments):
-        return getattr(self.library, f"t_{function}")(ctypes.byref(self.device), *arguments)
-
-    def array(self, numbers):
-        return (U32 * (len(numbers) * self.count))(*words_of(numbers, self.count))
-
-    def finish(self, count):
-        words = (U32 * (count * self.count))()
-        status, data, size = self("finish", words), bytes(words), 4 * self.count
-        return status, [int.from_bytes(data[n : n + size], "little") for n in range(0, len(data), size)]
-
-    def send(self, function, *arguments):
-        """The reply to a packet, carried out as the manual says."""
-        write, size = getattr(self.library, f"t_{function}_packet"), ctypes.c_size_t
-        packet = (U32 * write(*arguments, None, size(0)))()
-        assert write(*arguments, packet, size(len(packet))) == len(packet)
-        words, reply = iter(packet), []
-        for command in words:
-            address, count = command & 0xFFFF, command >> 16 & 0xFFF
-            if command >> 28 == 1:
-                self.bus.write(address, [next(words) for _ in range(count)])
-            elif command >> 28 == 2:
-                reply += self.bus.read(address, count)
-            else:
-                self.bus.pause(100_000)
-                self.bus.read(c.STATUS, 1)
-        return reply + self.bus.read(c.EVENTS, 1)
-
-    def by_packet(self, number, operands):
-        reply = self.send("case", number, self.array(operands))
-        return self.library.t_check_reply(
-            number, (U32 * len(reply))(*reply), ctypes.c_size_t(len(reply))
-        ), reply[0]
-
-    def run(self, number, operands, results, cases=1):
-        assert self("start", number, self.array(operands), cases) == OK
-        return self.finish(results)
-
-
-@pytest.fixture
-def connect(tmp_path_factory, monkeypatch):
-    # These tests read no Verilog.
-    monkeypatch.setattr(exporting, "top_component", lambda *_: AxiCore(AdderCore()))
-    monkeypatch.setattr(exporting, "to_verilog", lambda *_: "")
-    with contextlib.ExitStack() as stack:
-
-        def driver_for(core, known=None, *, bus=None, engine="amaranth"):
-            bus = bus or stack.enter_context(contextlib.closing(SimulatedTransport(core, engine=engine)))
-            return CDriver(core, known, tmp_path_factory.mktemp("driver"), bus)
-
-        yield driver_for
 
 
 def test_each_status(connect):

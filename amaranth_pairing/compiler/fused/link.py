@@ -87,7 +87,7 @@ def compile_fused(entries: Sequence[EntryPoint], machine: FusedMachine) -> Fused
         constants=tuple(linker.constants),
         registers_used=linker.registers_used,
         entries=tuple(
-            Entry(linker.routines[trace], *names, entry.faults)
+            Entry(linker.routines[trace], *names, entry.faults, entry.secrets)
             for trace, names, entry in zip(traces, slots, entries, strict=True)
         ),
         routines=tuple(routine for trace, routine in linker.routines.items() if trace not in traces),

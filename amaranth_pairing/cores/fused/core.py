@@ -13,11 +13,13 @@ from ...compiler.fused.machine import FOLD_BITS, MAX_SHIFT, PORTS, WRITERS, Fuse
 from ...compiler.fused.program import FusedProgram
 from ...compiler.machine import HOST_WORD_BITS, operand_words
 from ...control.sequencer import STACK_DEPTH
+from ...control.wipe import WipePlan
 from ...errors import InputError
 from ...formulas.program import EntryPoint
 from ..face import CoreInfo
 from ..microcoded import MicrocodedCore
-from .datapath import FusedDatapath
+from .datapath import FusedDatapath, wipe_plan
+from .slots import slot_words
 from .sums import factor_resolver, sum_resolver
 
 # The depth at which block RAM is widest. A program that needs more gets more.
@@ -104,11 +106,17 @@ class FusedCore(MicrocodedCore[FusedMachine]):
         """The microcode, compiled on first use."""
         return FusedProgram(**vars(self._program))
 
+    @property
+    def _wipe_plan(self) -> WipePlan | None:
+        return wipe_plan(self.program)
+
     @cached_property
     def _info(self) -> CoreInfo:
         info, lanes = super()._info, self._machine.threads
         entries = tuple(dataclasses.replace(entry, floor=entry.floor * lanes) for entry in info.entries)
-        return dataclasses.replace(info, entries=entries, lanes=lanes)
+        # A wipe of everything holds its sweep until all slots are done.
+        wipe_cycles = info.wipe_cycles and info.wipe_cycles + slot_words(self.program)
+        return dataclasses.replace(info, entries=entries, lanes=lanes, wipe_cycles=wipe_cycles)
 
     def create(self) -> wiring.Component:
         """A new component with the ports of `CoreSignature(info.lanes)`, under the name `host`."""

@@ -10,13 +10,26 @@ from ...arithmetic import RedundantForm
 from ...compiler.fused.isa import Action, Arrival
 from ...compiler.fused.machine import ARRIVAL_CYCLE, OPERAND_CYCLE, SOURCE_PORT, SUM_TERMS
 from ...compiler.fused.program import FusedProgram
+from ...control.wipe import WipeControl, WipePlan
 from ..face import CoreSignature
 from .inverters import InverterPool
 from .registers import ThreadRegisters
 from .sequencer import BundleSequencer
-from .slots import LOAD_CYCLES, HostSlots
+from .slots import LOAD_CYCLES, HostSlots, secret_words
 from .sums import Sums
 from .timing import SlotClock, delayed
+
+
+def wipe_plan(program: FusedProgram) -> WipePlan | None:
+    """The sums and the multiplier never stand still, so they flush themselves, given the time."""
+    if not program.secret_slots:
+        return None
+    machine = program.machine
+    sweep = max(program.registers_used, secret_words(program) + 1)
+    # The last zero reaches the last thread, comes back through a port, and then fills the inverters' queues.
+    flush = 2 * machine.threads + SOURCE_PORT + OPERAND_CYCLE + 8
+    settle = (machine.product_slots + 2) * machine.threads + max(machine.write_cycles)
+    return WipePlan(sweep, flush, settle)
 
 
 class FusedDatapath(wiring.Component):
@@ -37,6 +50,27 @@ class FusedDatapath(wiring.Component):
         self.register_file = ThreadRegisters(program)
         super().__init__({"host": Out(CoreSignature(program.machine.threads))})
 
+    def _keep_secrets(
+        self, m: Module, sequencer: BundleSequencer, slots: HostSlots, inverters: InverterPool
+    ) -> None:
+        host, program, registers = self.host, self._program, self.register_file
+        m.submodules.wipe = wipe = WipeControl(wipe_plan(program))
+        m.d.comb += [
+            slots.busy.eq(sequencer.busy | wipe.busy),
+            sequencer.start.eq(host.start & ~slots.busy),
+            wipe.starts.eq(sequencer.start & host.entry.matches(*program.secret_entries)),
+            wipe.stores.eq(slots.stores_secret),
+            wipe.running.eq(sequencer.busy),
+            wipe.hold.eq(~slots.swept),
+            slots.sweeping.eq(wipe.sweeping),
+            slots.everything.eq(wipe.everything),
+            registers.wiping.eq(wipe.wiping),
+            inverters.wiping.eq(wipe.wiping),
+            inverters.flushing.eq(wipe.flushing),
+        ]
+        is_variable = (wipe.step >= len(program.constants)) & (wipe.step < program.registers_used)
+        m.d.sync += [registers.zeroing.eq(wipe.sweeping & is_variable), registers.zeroed.eq(wipe.step)]
+
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         machine = self._program.machine
@@ -47,10 +81,9 @@ class FusedDatapath(wiring.Component):
         m.submodules.inverters = inverters = InverterPool(machine)
         bundle, clock = sequencer.bundle, SlotClock(m, sequencer.ticks)
         wiring.connect(m, wiring.flipped(self.host), slots.host)
+        self._keep_secrets(m, sequencer, slots, inverters)
         m.d.comb += [
-            sequencer.start.eq(self.host.start),
             sequencer.entry.eq(self.host.entry),
-            slots.busy.eq(sequencer.busy),
             registers.ticks.eq(sequencer.ticks),
             registers.enables.eq(Cat(bundle[f"write{n}"] for n in range(len(registers.targets)))),
             *(source.eq(bundle[f"operand{n}"]) for n, source in enumerate(registers.sources)),

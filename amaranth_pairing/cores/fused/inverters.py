@@ -19,17 +19,22 @@ class InverterPool(wiring.Component):
     pop : In
         Take `result`, which is then the next thread's.
     result : Out
+    wiping, flushing : In
+        While `wiping`, the queues drop what they hold. While `flushing` too, they take a word in each cycle.
     """
 
     push: Signal
     operand: Signal
     pop: Signal
     result: Signal
+    wiping: Signal
+    flushing: Signal
 
     def __init__(self, machine: FusedMachine) -> None:
         self._machine = machine
         bits = machine.modulus.bit_length()
-        super().__init__({"push": In(1), "operand": In(bits), "pop": In(1), "result": Out(bits)})
+        strobes = dict.fromkeys(("push", "pop", "wiping", "flushing"), In(1))
+        super().__init__({**strobes, "operand": In(bits), "result": Out(bits)})
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -42,19 +47,21 @@ class InverterPool(wiring.Component):
             m.submodules[f"inverter{n}"] = unit
             m.d.comb += [
                 unit.i.payload["a"].eq(operands.r_data),
-                unit.i.valid.eq(operands.r_rdy & (taker == n)),
+                unit.i.valid.eq(operands.r_rdy & (taker == n) & ~self.wiping),
                 unit.o.ready.eq(giver == n),
             ]
+        takes = Cat(unit.i.valid & unit.i.ready for unit in units).any()
+        gives = Cat(unit.o.valid & unit.o.ready for unit in units).any()
         m.d.comb += [
-            operands.w_en.eq(self.push),
+            operands.w_en.eq(self.push | self.flushing),
             operands.w_data.eq(self.operand),
-            operands.r_en.eq(Cat(unit.i.valid & unit.i.ready for unit in units).any()),
-            results.w_en.eq(Cat(unit.o.valid & unit.o.ready for unit in units).any()),
+            operands.r_en.eq(takes | self.wiping),
+            results.w_en.eq(gives | self.flushing),
             results.w_data.eq(select_word(Cat(unit.o.payload["value"] for unit in units), bits, giver)),
-            results.r_en.eq(self.pop),
+            results.r_en.eq(self.pop | self.wiping),
             self.result.eq(results.r_data),
         ]
-        for turn, moves in ((taker, operands.r_en), (giver, results.w_en)):
+        for turn, moves in ((taker, takes), (giver, gives)):
             with m.If(moves):
                 m.d.sync += turn.eq(Mux(turn == count - 1, 0, turn + 1))
         return m

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from amaranth.hdl import Cat, Module, Signal, Value
+from amaranth.hdl import Cat, Module, Mux, Signal, Value
 from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -30,8 +30,8 @@ def read_ram(m: Module, ram: memory.Memory, address: Value, name: str) -> Signal
     return registered(m, registered(m, Cat(port.data), f"{name}_fetched"), name)
 
 
-def _choose(m: Module, values: Sequence[Value], index: Value, name: str) -> Signal:
-    return registered(m, select_word(Cat(values), len(values[0]), index), name)
+def _choose(m: Module, values: Sequence[Value], index: Value, name: str, zero: Value | None = None) -> Signal:
+    return registered(m, select_word(Cat(values), len(values[0]), index), name, zero=zero)
 
 
 class ThreadRegisters(wiring.Component):
@@ -49,6 +49,10 @@ class ThreadRegisters(wiring.Component):
         Operand k is from cycle `k + OPERAND_CYCLE`.
     results : In
         Result k is from the cycle before the machine's `write_cycles[k]`.
+    wiping : In
+        From the next cycle, whatever is written is 0.
+    zeroing, zeroed : In
+        Write this register, in each thread in turn.
     """
 
     ticks: Signal
@@ -57,6 +61,9 @@ class ThreadRegisters(wiring.Component):
     enables: Signal
     operands: Any
     results: Any
+    wiping: Signal
+    zeroing: Signal
+    zeroed: Signal
 
     def __init__(self, program: FusedProgram) -> None:
         self._machine = machine = program.machine
@@ -70,6 +77,9 @@ class ThreadRegisters(wiring.Component):
                 "enables": In(WRITERS),
                 "operands": Out(machine.width).array(PORTS),
                 "results": In(machine.width).array(WRITERS),
+                "wiping": In(1),
+                "zeroing": In(1),
+                "zeroed": In(range(machine.registers)),
             }
         )
 
@@ -77,7 +87,7 @@ class ThreadRegisters(wiring.Component):
         """The data of every fourth thread. The write cycles let only one of them need it at a time."""
         writers = {(cycle - 1 + bus) % WRITERS: n for n, cycle in enumerate(self._machine.write_cycles)}
         writer = clock.table(lambda now: writers[now % WRITERS], f"bus{bus}_writer")
-        return _choose(m, self.results, writer, f"bus{bus}")
+        return _choose(m, self.results, writer, f"bus{bus}", zero=self.wiping)
 
     def _gather(self, m: Module, clock: SlotClock, words: list[Signal], first: int, column: int) -> Signal:
         """Of every fourth thread's words, the one that the four ports from `first` on will need."""
@@ -98,6 +108,7 @@ class ThreadRegisters(wiring.Component):
         cycles = machine.write_cycles
         target = clock.pick(dict(zip(cycles, self.targets, strict=True)), "target")
         enable = clock.pick({cycle: self.enables[n] for n, cycle in enumerate(cycles)}, "enable")
+        target, enable = Mux(self.zeroing, self.zeroed, target), enable | self.zeroing
         buses = [self._write_bus(m, clock, bus) for bus in range(WRITERS)]
         words = []
         for thread in range(machine.threads):

@@ -80,13 +80,14 @@ class LadderCore(MicrocodedCore[LadderMachine]):
             faults=(*entry.faults, ABORTED),
             cycles=entry.cycles + wipe_cycles(program),
             random_words=draws * info.operand_words,
+            secrets=tuple(name for name in entry.inputs if name != COORDINATE or name in entry.secrets),
         )
-        return dataclasses.replace(info, entries=(entry,), holds_secrets=True)
+        return dataclasses.replace(
+            info, entries=(entry,), holds_secrets=True, wipe_cycles=wipe_cycles(program)
+        )
 
     def create(self) -> wiring.Component:
         """A new component with the ports of `CoreSignature`, under the name `host`."""
-        inputs = self.program.entries[0].inputs
-        write_only = [slot for name, slot in inputs.items() if name != COORDINATE]
-        return LadderDatapath(
-            self.program, write_only=write_only, random=self.info.entries[0].random_words > 0
-        )
+        (entry,) = self.info.entries
+        write_only = [entry.inputs[name] for name in entry.secrets]
+        return LadderDatapath(self.program, write_only=write_only, random=entry.random_words > 0)
