@@ -2,12 +2,16 @@
 
 import argparse
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 from .._tools import progress
 from ..errors import UsageError
 from .known_case import add_case_option, known_from_options
 from .multipliers import add_multiplier_options, multiplier_from_options
 from .options import Subparsers, add_core_options, core_from_options
+
+if TYPE_CHECKING:
+    from ..cores import Core
 
 
 def add_parser(subparsers: Subparsers) -> None:
@@ -33,6 +37,10 @@ def _handle(options: argparse.Namespace) -> int:
         raise UsageError("--mhz and --baud go with --bus uart")
     core = multiplier_from_options(options) or core_from_options(options)
     known = known_from_options(core, options)
+    if known is not None:
+        known = known.without_secrets(
+            cast("Core", core)
+        )  # Its operands go into the testbench and the driver.
     chosen = {"bus": options.bus, "name": options.name, **rates}
     for path in export(core, options.output, known, progress=progress, **chosen):
         print(path)

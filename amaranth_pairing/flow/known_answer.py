@@ -1,7 +1,7 @@
 """An operation whose result is known without the hardware."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self, cast
 
 from ..arithmetic import MultiplierConfig
@@ -49,6 +49,21 @@ class KnownAnswer:
         if isinstance(refusal := make_answer(entry, list(run.outputs.values()), run.faults, 0), InputError):
             raise InputError(f"{entry.name} refuses {chosen} ({refusal}); give others with --case")
         return cls(f"{entry.name} on {chosen}", entry.name, inputs, run.outputs)
+
+    def without_secrets(self, core: Core) -> Self:
+        """The answer for the same public operands, with 1, 2, 3 and so on in the place of the secret ones."""
+        secrets = core.info.entry(self.entry).secrets
+        if not secrets:
+            return self
+        stand_ins = {name: number % core.info.modulus for number, name in enumerate(secrets, start=1)}
+        try:
+            known = self.of_core(core, {**self.inputs, **stand_ins})
+        except InputError:
+            raise InputError(
+                f"an export holds no secret of yours, and {self.entry} refuses 1, 2, 3 and so on for "
+                f"{', '.join(secrets)}; in Python, give `export` a KnownAnswer with throwaway values"
+            ) from None
+        return replace(known, description=f"{known.description}, with stand-ins for the secret ones")
 
     @classmethod
     def of_generators(cls, curve: Curve) -> Self:

@@ -331,6 +331,27 @@ def test_a_users_image_on_the_programmable_core(tmp_path, monkeypatch, capsys):
     assert main(["selftest", "--image", "f.image.json", "--case", "case.json", "--engine", "amaranth"]) == 0
 
 
+@pytest.mark.icarus
+def test_no_key_of_a_case_is_exported(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    key, public = 0x1BADC0DE, 0x1234567
+    source = "from amaranth_pairing.formulas import *\n"
+    source += "f = entry_point(name='f', secrets=('k',), faults='k is x')"
+    Path("f.py").write_text(source + "(lambda k, x: Outcome([k * x], [(k - x).is_zero()]))")
+    assert main(["compile", "f.py", "--modulus", str(2**31 - 1), "--width", "32"]) == 0
+    arguments = ["export", "--image", "f.image.json", "--case", "case.json", "-o", "out"]
+
+    Path("case.json").write_text(json.dumps({"k": key, "x": public}))
+    assert main(arguments) == 0
+    text = b"".join(contents(tmp_path / "out").values()).decode().lower()
+    assert f"{public:x}" in text and f"{key:x}" not in text and str(key) not in text
+    assert passed_cycles(tmp_path / "out", "iverilog") > 0
+
+    Path("case.json").write_text(json.dumps({"k": key, "x": 1}))
+    assert main(arguments) == 3
+    assert "an export holds no secret of yours" in capsys.readouterr().err
+
+
 def test_a_program_that_pages_comes_with_its_segments(tmp_path):
     entries = entry(lambda x: [x * x], 1, 1, "short"), entry(lambda x: [x ** (2**300)], 1, 1, "long")
     core = core_for(*entries, instructions=256)
