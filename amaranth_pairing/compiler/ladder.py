@@ -1,8 +1,15 @@
-"""The back end for the ladder datapath: canonical values, and flags that are 0 or 1."""
+"""The back end for the ladder datapath: canonical values, and flags that are 0 or 1.
+
+Code that draws randomness is compiled as written, neither reordered nor unrolled: what it hides depends on
+which values follow each other in a register.
+"""
 
 import dataclasses
+from collections.abc import Callable
+from typing import TypeVar
 
 from ..errors import InputError
+from ..formulas.field import Op
 from .blocks import tasks_of
 from .bounds import Builder, Compute, Invoke, Variable, bound_of
 from .homes import Layout
@@ -10,7 +17,7 @@ from .isa import Opcode
 from .ladder_machine import LadderMachine
 from .machine import SideUnit, Unit
 from .schedule import Task
-from .trace import Tracer
+from .trace import Call, Node, Tracer
 from .wide import TimedBackend
 
 # No operation overtakes one that stands this far before it, or its result would hold a register for long.
@@ -18,9 +25,21 @@ _REORDER_WINDOW = 24
 # The blocks are short, and a cycle that is saved in one is saved hundreds of times.
 _ROUNDS = 400
 
+State = TypeVar("State")
+
 
 class LadderTracer(Tracer):
     has_inverter = True
+
+    def repeat(
+        self, count: int, step: Callable[..., State], state: State, context: tuple[object, ...]
+    ) -> State:
+        body = self._routine(step, (state, *context), 1)
+        draws = any(isinstance(node, Node) and node.op is Op.RANDOM for node in body.nodes)
+        # A body with calls is not unrolled anyway, and to trace it again would double the work at each level.
+        if draws or any(isinstance(node, Call) for node in body.nodes):
+            return self._call(body, count, (state, *context))
+        return super().repeat(count, step, state, context)
 
 
 class LadderBuilder(Builder):
@@ -50,6 +69,9 @@ class LadderBuilder(Builder):
         return super().multiply(a, b)
 
     def bits(self, value: Variable, mask: int) -> Variable:
+        modulus = self.machine.modulus
+        if bound_of(value) <= modulus and mask == (1 << modulus.bit_length()) - 1:
+            return value
         return self._emit(Opcode.AND, value, self.constant(mask), min(bound_of(value), mask + 1))
 
     def lacks(self, value: Variable, mask: int) -> Variable:
@@ -137,8 +159,9 @@ class LadderBackend(TimedBackend):
     def _tasks(self, ops: list[Compute], layout: Layout) -> list[Task]:
         """There is one condition bit, so a test and its selections stay between the tests around them."""
         tasks, condition_users = [], []
+        window = 1 if any(op.opcode is Opcode.RANDOM for op in ops) else _REORDER_WINDOW
         for index, (op, task) in enumerate(zip(ops, tasks_of(ops, layout), strict=True)):
-            after = [*task.after, *([index - _REORDER_WINDOW] if index >= _REORDER_WINDOW else [])]
+            after = [*task.after, *([index - window] if index >= window else [])]
             if op.opcode is Opcode.TEST:
                 after, condition_users = after + condition_users, [index]
             elif op.opcode is Opcode.SELECT:

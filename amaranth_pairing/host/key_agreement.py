@@ -1,8 +1,10 @@
 """X448 and X25519 on byte strings, as RFC 7748 encodes them."""
 
-from ..curves.montgomery import MONTGOMERY_CURVES, MontgomeryCurve
+from ..curves.montgomery import MONTGOMERY_CURVES
 from ..errors import InputError, UsageError
+from ..formulas.field import IntegerField
 from ..formulas.ladder import COORDINATE, RESULT, SCALAR
+from ..formulas.protected_ladder import has_low_order
 from .driver import Driver
 from .jobs import Result
 from .secret_run import SecretRun
@@ -33,8 +35,9 @@ class KeyAgreement:
     def exchange(self, private_key: bytes, peer_public_key: bytes) -> Result[bytes]:
         """The shared secret. Raises `InputError` if it is all zero, which a peer can force."""
         k, u = self._number("the private key", private_key), self._number("the public key", peer_public_key)
-        # Such a point puts zeros in the ladder that follow the scalar's bits, and no random factor hides a 0.
-        if _has_low_order(u, self._curve):
+        curve = self._curve
+        # The result would be of no use, so the private key need not travel.
+        if int(has_low_order(IntegerField(curve.p).constant(u % (1 << curve.bits)), curve)):
             raise InputError("the public key is a point of low order, so the shared secret would be all zero")
         result, all_zero = self._compute(k, u)
         if all_zero:
@@ -57,11 +60,3 @@ class KeyAgreement:
         if len(bytes(value)) != self._curve.key_bytes:
             raise InputError(f"{name} must be {self._curve.key_bytes} bytes, not {len(bytes(value))}")
         return int.from_bytes(value, "little")
-
-
-def _has_low_order(u: int, curve: MontgomeryCurve) -> bool:
-    """Whether the cofactor takes u to infinity. The twist's cofactor divides the curve's."""
-    x, z = u % (1 << curve.bits), 1
-    for _ in range(curve.cofactor.bit_length() - 1):
-        x, z = (x * x - z * z) ** 2 % curve.p, 4 * x * z * (x * x + curve.a * x * z + z * z) % curve.p
-    return z == 0

@@ -40,7 +40,8 @@ def test_the_rfc_vectors_and_random_keys(name):
         k = source.randbytes(size)
         assert agreement.public_key(k).value == openssl(k, core.curve.base.to_bytes(size, "little"))
         low_order = (core.curve.p + 1).to_bytes(size, "little")
-        assert agreement.multiply(k, low_order).value == bytes(size)
+        zero = agreement.multiply(k, low_order)
+        assert (zero.value, zero.cycles) == (bytes(size), core.info.entries[0].cycles)
         with pytest.raises(InputError, match="the public key is a point of low order"):
             agreement.exchange(k, low_order)
         with pytest.raises(InputError, match=f"the public key must be {size} bytes, not 3"):
@@ -246,6 +247,6 @@ def test_an_export_passes_its_own_testbench(bus, tmp_path):
     )
     build = ["verilator", "--binary", "--top-module", "pairing_tb", "pairing_tb.v", "pairing.v"]
     subprocess.run(build, cwd=tmp_path, check=True, capture_output=True)
-    # One value for the blinding, one for the starting points and one for each of 384 steps, of 8 words each.
-    assert f"needs {386 * 8} random words" in (tmp_path / "README.md").read_text()
+    # Eleven values for the blinding, one for the starting points and one for each of 391 steps, of 8 words.
+    assert f"needs {403 * 8} random words" in (tmp_path / "README.md").read_text()
     assert "PASS: x25519" in subprocess.check_output([tmp_path / "obj_dir/Vpairing_tb"], text=True)
