@@ -23,7 +23,8 @@ def test_one_trace_gives_away_the_plain_cores_key_and_not_the_protected_ones(nam
     plain, protected = (
         measure.record(core, target, POINTS[name][kind]) for core in (name, f"{name}-protected")
     )
-    assert min(measure.attack(plain)) > 0.95
+    # On the ECP5 the plain core's unrolled steps differ in their timing, and the attack has one fit for all.
+    assert min(measure.attack(plain)) > {"xc7": 0.95, "ecp5": 0.7}[target]
     for pairs in (0, measure.PAIRS):
         shares = measure.attack(protected, pairs)
         assert len(shares) == 10
