@@ -15,6 +15,8 @@ _BLOCK_WIDTHS = (2, 4, 8, 16)
 # Yosys's own prices, so that a memory is built as it would be without the guard.
 _BLOCK_COST, _MUX_BIT_COST, _RAM_BIT_COST, _ROM_BIT_COST = 64, 1 / 2, 1, 1 / 16
 _STYLES = ("ram_style", "rom_style")
+# The attribute of a memory that was made here.
+_SHAPED = "amaranth.whole_blocks"
 
 
 class _Plan(NamedTuple):
@@ -27,7 +29,7 @@ class _Plan(NamedTuple):
 
 
 def with_whole_blocks(design: Elaboratable | Fragment, platform: Any) -> Fragment:
-    """Elaborate `design` for an iCE40. Doing so twice changes no size."""
+    """Elaborate `design` for an iCE40. Doing so twice changes nothing."""
     fragment: Any = Fragment.get(design, platform)
     if isinstance(fragment, MemoryInstance):
         return _guarded(fragment)
@@ -41,7 +43,7 @@ def _guarded(original: Any) -> Fragment:
     reads, writes, attributes = original._read_ports, original._write_ports, original._attrs
     styles = {attributes[name] for name in _STYLES if name in attributes}
     # A block has one write port.
-    if styles - {"block"} or len(writes) > 1 or not reads:
+    if styles - {"block"} or len(writes) > 1 or not reads or _SHAPED in attributes:
         return original
 
     words, width = original._data.init._raw, len(reads[0]._data)
@@ -100,7 +102,7 @@ def _rom(original: Any, plan: _Plan) -> Module:
 
     m = Module()
     m.submodules.blocks = blocks = memory.Memory(
-        shape=len(stored), depth=depth, init=rows, attrs=original._attrs
+        shape=len(stored), depth=depth, init=rows, attrs={**original._attrs, _SHAPED: 1}
     )
     for port in original._read_ports:
         read = _read_port(m, blocks, port, ())
@@ -134,7 +136,10 @@ def _ram(original: Any, plan: _Plan) -> Module:
 
     m = Module()
     m.submodules.blocks = blocks = memory.Memory(
-        shape=padded * len(lanes), depth=plan.depth * plan.banks, init=rows, attrs=original._attrs
+        shape=padded * len(lanes),
+        depth=plan.depth * plan.banks,
+        init=rows,
+        attrs={**original._attrs, _SHAPED: 1},
     )
     # Yosys removes a column that it sees is never changed, as when a user ties the write port off. This 0
     # hides that until the logic is optimised, which is after the blocks have been filled.

@@ -5,13 +5,14 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from amaranth.hdl import Array, Cat, Const, Module, Mux, Signal, Value
+from amaranth.hdl import Array, Cat, Const, Fragment, Module, Mux, Signal, Value
 from amaranth.lib import fifo, wiring
 from amaranth.lib.wiring import Out
 from amaranth.utils import ceil_log2, exact_log2
 
 from ..arithmetic import SerialAdder, SystolicMultiplier
 from ..arithmetic._checks import require_integer
+from ..arithmetic.ram_guards import with_whole_blocks
 from ..compiler.isa import OPCODE_BITS, Encoding, Instruction, Opcode
 from ..compiler.program import FAULT_REGISTER, Program
 from ..compiler.serial_machine import ADDER_OPERATIONS, READ_CYCLES, SerialMachine
@@ -79,7 +80,7 @@ class SerialDatapath(wiring.Component):
         self._queue_in_use = Signal(name="queue_in_use")
         super().__init__({"host": Out(CoreSignature(queue=True))})
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: Any) -> Module | Fragment:
         m = Module()
         host, ram, wipe = self.host, self.ram, self._wipe
         m.submodules.ram, m.submodules.wipe = ram, wipe
@@ -125,7 +126,8 @@ class SerialDatapath(wiring.Component):
         faults = max(len(entry.faults) for entry in self._program.entries)
         with m.If(sequencer.busy & total.writes & (total.held.d == FAULT_REGISTER) & (total.word == 0)):
             m.d.sync += host.faults.eq(total.write_data[:faults])
-        return m
+        # Here and not only in our flow, so that it holds in the user's own build too.
+        return with_whole_blocks(m, platform) if self._ice40 else m
 
     def _add_queue(self, m: Module, *, ignored: Value) -> fifo.SyncFIFO:
         stream = self.host.queue

@@ -13,17 +13,11 @@ from amaranth_pairing.sim import simulate
 from tests.compiler.programs import entry as entry_of
 from tests.cores.harness import Bench
 from tests.ladder.reference import SMALL, SMALL_PLAIN, on_small_curve
+from tests.state import differences, state_of, storage
 
 CORE = LadderCore(SMALL, "ecp5", protected=True)
 PLAIN_CORE = LadderCore(SMALL_PLAIN, "xc7")
 U = 0x3_1415_9265
-
-
-def flip_flops(fragment, path="core"):
-    if "sync" in fragment.statements:
-        yield from ((f"{path}.{s.name}", s) for s in fragment.statements["sync"]._lhs_signals())
-    for child, name, _ in fragment.subfragments:
-        yield from flip_flops(child, f"{path}.{name}")
 
 
 class SecretBench(Bench):
@@ -47,7 +41,7 @@ class SecretBench(Bench):
     def state(self):
         rows = self.unit.engine.registers.ram.data
         registers = [(f"r{n}", rows[n]) for n in range(rows.depth)]
-        return [(name, self.ctx.get(value)) for name, value in (*self.flip_flops, *registers)]
+        return state_of(self.ctx, (*self.flip_flops, *registers))
 
 
 def on_rtl(scenario, core=CORE):
@@ -55,7 +49,7 @@ def on_rtl(scenario, core=CORE):
     m.domains.sync = domain = ClockDomain()
     m.submodules.core = unit = core.create()
     fragment = Fragment.get(m, None)
-    everything = list(flip_flops(fragment))
+    everything = [(name, value) for name, value in storage(fragment) if ".registers.ram[" not in name]
 
     async def testbench(ctx):
         bench = SecretBench(ctx, core, unit, domain)
@@ -67,10 +61,6 @@ def on_rtl(scenario, core=CORE):
     sim.add_clock(1e-8)
     sim.add_testbench(testbench)
     sim.run()
-
-
-def differences(one, other):
-    return {name for (name, x), (_, y) in zip(one, other, strict=True) if x != y}
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from ...arithmetic.solinas_scaler import SolinasScaler
 from ...arithmetic.tiling import best_tiling
 from ...compiler.isa import Opcode
 from ...compiler.ladder_machine import LadderMachine
-from ...compiler.model import operations_of
+from ...compiler.model import count_issued
 from ...control.sequencer import JUMP_CYCLES, STACK_DEPTH
 from ...curves.montgomery import MontgomeryCurve
 from ...errors import InputError, UsageError
@@ -74,7 +74,7 @@ class LadderCore(MicrocodedCore[LadderMachine]):
     def _info(self) -> CoreInfo:
         info, program = super()._info, self.program
         (entry,) = info.entries
-        draws = sum(op.opcode is Opcode.RANDOM for op in operations_of(program, program.entries[0].routine))
+        draws = count_issued(program, program.entries[0].routine)[Opcode.RANDOM]
         entry = dataclasses.replace(
             entry,
             faults=(*entry.faults, ABORTED),
