@@ -23,6 +23,8 @@ _HEX_BYTES = re.compile(
         )*+""",
     re.VERBOSE,
 )
+# A number as OpenSSL prints it, high byte first.
+WITH_COLONS = re.compile(r"(?:[0-9a-fA-F]{2}:\s*)+[0-9a-fA-F]{2}")
 _HALF_A_BYTE = re.compile(r"[0-9a-fA-F]\s*+(?::|(?<!\S)0[xX]|\Z)")
 _STRAY = re.compile(r"[^0-9a-fA-F\s]")
 _NO_DIGITS = bytes(byte for byte in range(128) if chr(byte) not in string.hexdigits)
@@ -93,7 +95,7 @@ def read_text(field: str, value: Any) -> str:
 
 
 def read_integer(field: str, value: Any, *, secret: bool = False) -> int:
-    """A natural number: `0x` hex, a decimal string or a JSON integer. No message quotes a `secret`."""
+    """A natural number: hex with `0x` or colons, a decimal or a JSON integer. No message quotes a `secret`."""
     if type(value) is int:
         if value < 0:
             raise InputError(f"{field} is negative")
@@ -109,10 +111,8 @@ def read_integer(field: str, value: Any, *, secret: bool = False) -> int:
         return int(text)
     if PEM_MARK in text:
         raise InputError(f"{field} is {wrapped_key('PEM')}")
-    if re.fullmatch(r"(?:[0-9a-fA-F]{2}:\s*)+[0-9a-fA-F]{2}", text):
-        raise InputError(
-            f"{field} is bytes with colons; write a number as 0x and its digits, high byte first"
-        )
+    if WITH_COLONS.fullmatch(text):
+        return int.from_bytes(read_hex(field, text))
     quoted = "" if secret else f": {shorten(text)}"
     if re.match(r"-[0-9]", text):
         raise InputError(f"{field} is negative{quoted}")

@@ -6,7 +6,9 @@ import re
 from .errors import InputError
 
 PEM_MARK = "-----BEGIN "
-_SEQUENCE, _INTEGER, _LONG_LENGTH = 0x30, 0x02, 0x80
+_SEQUENCE, _LONG_LENGTH = 0x30, 0x80
+# A version number, or a sequence that names an algorithm. Hex text, whose 0 is a sequence's tag, has neither.
+_FIRST_FIELD = re.compile(rb"\x02|\x30.\x06", re.DOTALL)
 _LIKE_A_KEY = re.compile(rf"(?:[0-9a-fA-F](?::\s*)?){{32,}}|{PEM_MARK}.*", re.DOTALL)
 
 
@@ -32,7 +34,7 @@ def is_der(data: bytes | bytearray) -> bool:
     if length > _LONG_LENGTH:
         start += length - _LONG_LENGTH
         length = int.from_bytes(data[2:start])
-    return start < len(data) == start + length and data[start] in (_INTEGER, _SEQUENCE)
+    return len(data) == start + length and _FIRST_FIELD.match(data, start) is not None
 
 
 def wrapped_key(form: str) -> str:

@@ -15,13 +15,16 @@ MAX_CORES = 256
 
 
 class _PacketBuffer(wiring.Component):
-    """Offers a packet only once it is whole, so that a core's slow reads do not hold up the shared stream."""
+    """Offers a packet only once it is whole, so that a core's slow reads do not hold up the shared stream.
+
+    With `wipes`, it first overwrites all its words after a reset, as the core does its results.
+    """
 
     i: Any
     o: Any
 
-    def __init__(self, words: int) -> None:
-        self._words = words
+    def __init__(self, words: int, *, wipes: bool) -> None:
+        self._words, self._wipes = words, wipes
         super().__init__(job_ports())
 
     def elaborate(self, platform: Any) -> Module:
@@ -38,6 +41,17 @@ class _PacketBuffer(wiring.Component):
         ]
         arrives, leaves = (port.valid & port.ready & port.payload.last for port in (self.i, self.o))
         m.d.sync += packets.eq(packets + arrives - leaves)
+        if self._wipes:
+            # Zeros go in for a whole round, and two more cycles let the last one out.
+            left = Signal(range(self._words + 3), init=self._words + 2)
+            with m.If(left != 0):
+                m.d.sync += left.eq(left - 1)
+                m.d.comb += [
+                    words.w_data.eq(0),
+                    words.w_en.eq(left > 2),
+                    words.r_en.eq(1),
+                    self.i.ready.eq(0),
+                ]
         return m
 
 
@@ -72,7 +86,9 @@ class CoreArray(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         units = [StreamingCore(self._core, patience=self._patience) for _ in range(self._cores)]
-        buffers = [_PacketBuffer(longest_result(self._core.info)) for _ in units]
+        info = self._core.info
+        wipes = any(entry.secrets for entry in info.entries)
+        buffers = [_PacketBuffer(longest_result(info), wipes=wipes) for _ in units]
         for index, (unit, buffer) in enumerate(zip(units, buffers, strict=True)):
             m.submodules[f"core{index}"], m.submodules[f"results{index}"] = unit, buffer
             wiring.connect(m, unit.o, buffer.i)

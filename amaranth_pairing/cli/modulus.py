@@ -1,5 +1,6 @@
 """The modulus that `--modulus` or `--curve` gives, in every command that has both."""
 
+from .._fields import WITH_COLONS, read_integer
 from ..curves import get_curve
 from ..curves.montgomery import find_montgomery_curve
 from ..curves.seeds import parse_seed
@@ -9,6 +10,8 @@ FORMS = "in decimal, in 0x hex or as a sum such as 2^255-19"
 
 
 def read_modulus(text: str) -> int:
+    if WITH_COLONS.fullmatch(text.strip()):
+        return read_integer("the modulus", text)
     try:
         return parse_seed(text)
     except InputError as error:

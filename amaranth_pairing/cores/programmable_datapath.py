@@ -100,6 +100,8 @@ class ProgrammableDatapath(WideDatapath):
             sequencer.start.eq(self._starting),
             sequencer.entry.eq(host.entry),
             self._running.eq(sequencer.busy),
+            # A host that takes this for another program may put a key in any slot.
+            self._wipe.soils.eq(host.write & ~host.busy),
             self._wipe.starts.eq(self._starting & store.wipes & ~self._empty),
             host.starved.eq(sequencer.busy & ~store.present),
             host.wants.eq(host.starved & (paused_for == draining)),

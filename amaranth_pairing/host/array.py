@@ -109,6 +109,16 @@ class ArrayDriver(Operations):
             yield self._await(under_way.popleft())
 
     @contextlib.contextmanager
+    def _keeping_secrets(self) -> Iterator[None]:
+        """A stream has no abort, so a reset wipes the results. Jobs that it drops are sent again."""
+        try:
+            yield
+        finally:
+            self._in_step = False
+            with self._transfer():
+                self._simulation.step(self._info.wipe_cycles + packets.longest_result(self._info))
+
+    @contextlib.contextmanager
     def _transfer(self) -> Iterator[None]:
         """Resets the array first if the last transfer was cut short, since half a packet may be left."""
         was_in_step, self._in_step = self._in_step, False

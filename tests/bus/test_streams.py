@@ -4,6 +4,7 @@
 import random
 
 import pytest
+from amaranth.hdl import ClockDomain, Fragment, Module
 from amaranth.sim import Simulator
 
 from amaranth_pairing import InputError
@@ -12,6 +13,7 @@ from amaranth_pairing.host import ArrayDriver
 from tests.bus.lanes import LONG, ONE_LANE, QUICK, THREE_LANES
 from tests.cores.test_secrets import SECRETS, X, core_named
 from tests.cores.test_secrets import expected as chain_of
+from tests.state import differences, state_of, storage
 
 ADD, SUBTRACT, NOTHING = range(3)
 PATIENCE = 20
@@ -172,3 +174,39 @@ def test_a_job_waits_for_the_wipe_after_a_reset():
             assert result.value == {"result": chain_of(k, core.info.modulus)}
             assert result.cycles == core.info.entry("value").cycles
             driver._in_step = False  # as after Ctrl-C, which makes the driver reset the array
+
+
+def test_a_reset_leaves_no_result_of_a_secret_in_an_array():
+    core = core_named("balanced")
+
+    def left_by(k):
+        m = Module()
+        m.domains.sync = domain = ClockDomain()
+        m.submodules.array = array = CoreArray(core, 1, patience=0)
+        fragment, states = Fragment.get(m, None), []
+        stored = list(storage(fragment))
+
+        async def testbench(ctx):
+            ctx.set(array.o.ready, 1)
+            ctx.set(array.i.valid, 1)
+            for index, word in enumerate([core.info.entry("value").number, k, X]):
+                ctx.set(array.i.payload, {"data": word, "last": index == 2})
+                await ctx.tick().until(array.i.ready)
+            ctx.set(array.i.valid, 0)
+            await ctx.tick().until(array.o.valid & array.o.payload.last)
+            states.append(state_of(ctx, stored))
+            ctx.set(domain.rst, 1)
+            await ctx.tick()
+            ctx.set(domain.rst, 0)
+            await ctx.tick().repeat(core.info.wipe_cycles)
+            states.append(state_of(ctx, stored))
+
+        simulator = Simulator(fragment)
+        simulator.add_clock(1e-8)
+        simulator.add_testbench(testbench)
+        simulator.run()
+        return states
+
+    one, other = map(left_by, SECRETS)
+    assert any("results0.words" in name for name in differences(one[0], other[0]))
+    assert not differences(one[1], other[1])

@@ -12,9 +12,11 @@ from cryptography.hazmat.primitives.asymmetric.x448 import X448PrivateKey
 
 from amaranth_pairing import InputError
 from amaranth_pairing._fields import read_hex, read_integer, read_octets
+from amaranth_pairing._text import decode_text
 from amaranth_pairing.cli import main
 from amaranth_pairing.cli.cases import read_bytes, read_cases, read_point
 from amaranth_pairing.cli.files import read_document, read_plain_text
+from amaranth_pairing.cli.modulus import read_modulus
 from amaranth_pairing.curves.curve_file import read_curve
 
 RAW = bytes(range(100, 156))
@@ -100,6 +102,16 @@ def test_bytes_as_openssl_prints_them(text):
     assert read_hex("it", text) == read_bytes({"k": text}, "k", 56) == RAW
 
 
+def test_a_number_as_openssl_prints_it():
+    assert read_integer("k", PRINTED) == int(RAW.hex(), 16)
+    assert read_modulus("00:ff:\n    f1") == 65521
+
+
+def test_no_hex_text_is_taken_for_der():
+    for text in (start + "0" * length for start in ("0x", "00", "01", "0a") for length in range(130)):
+        assert decode_text(text.encode()) == text
+
+
 @pytest.mark.parametrize("text", ["a:b", "aa:b:cc:d", "aab:b", "aa::bb", ":aa"])
 def test_a_colon_follows_a_whole_byte(text):
     with pytest.raises(InputError, match=r"odd number|':'"):
@@ -123,7 +135,9 @@ def test_a_wrapped_key_in_a_field_is_named_and_not_quoted(text, cause):
         assert text[40:48] not in str(refusal.value)
 
 
-@pytest.mark.parametrize(("text", "cause"), [(PRINTED, "bytes with colons"), (PEM.decode(), "a key in PEM")])
+@pytest.mark.parametrize(
+    ("text", "cause"), [(PRINTED + ":f", "neither 0x hex"), (PEM.decode(), "a key in PEM")]
+)
 def test_a_key_in_the_place_of_a_number_is_named(text, cause):
     with pytest.raises(InputError, match=f"^k is {cause}"):
         read_integer("k", text)

@@ -142,7 +142,8 @@ def test_nothing_of_a_secret_is_left_after_a_run_or_a_reset(name):
         await bench.idle()
         assert await bench.results("square") == ([X * X % core.info.modulus], 0)
         await bench.pulse(bench.domain.rst)
-        assert not bench.ctx.get(bench.host.busy)  # there is nothing to wipe
+        # There is nothing to wipe, but a core that loads programs cannot know which its host meant.
+        assert bench.ctx.get(bench.host.busy) == core.info.loads
         return states
 
     one, other = (on_rtl(core, functools.partial(scenario, k=k)) for k in SECRETS)

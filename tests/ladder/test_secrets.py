@@ -49,7 +49,8 @@ def on_rtl(scenario, core=CORE):
     m.domains.sync = domain = ClockDomain()
     m.submodules.core = unit = core.create()
     fragment = Fragment.get(m, None)
-    everything = [(name, value) for name, value in storage(fragment) if ".registers.ram[" not in name]
+    # The memories are the registers, which have names of their own here, and the sequencer's stack.
+    everything = [(name, value) for name, value in storage(fragment) if not name.endswith("]")]
 
     async def testbench(ctx):
         bench = SecretBench(ctx, core, unit, domain)

@@ -18,6 +18,7 @@ from tests.bus import lanes
 from tests.bus.stand_in import ENTRIES, QUICK, AdderCore
 from tests.compiler.programs import entry
 from tests.cores.test_programmable import core_for
+from tests.cores.test_secrets import core_named, programmable
 from tests.known import TOY_CURVE
 from tests.systems import common as c
 from tests.systems.c_driver import (
@@ -112,6 +113,21 @@ def test_each_status(connect):
     assert [driver("start", 2, None, 1), driver("start", 2, None, 1), driver("abort")] == [OK, BUSY, OK]
     assert driver.run(0, [1, 1], 2) == (OK, [2, 1])
     assert connect(AdderCore(identity=1), SUM, bus=driver.bus).opened == WRONG_HARDWARE
+
+
+def test_no_driver_takes_anothers_result_after_an_abort(connect):
+    driver = connect(AdderCore(), SUM)
+    other = connect(AdderCore(), SUM, bus=driver.bus)
+    assert (driver("start", 0, driver.array([1, 1]), 1), other("abort")) == (OK, OK)
+    assert other.run(0, [5, 5], 2) == (OK, [10, 1])
+    assert driver.finish(2)[0] == INTERRUPTED
+
+
+def test_a_packet_for_another_program_leaves_no_key(connect):
+    core, other = core_named("programmable"), programmable([entry(lambda x, y, z: [x], 3, 1)])
+    driver = connect(core, bus=connect(other).bus)
+    assert driver.by_packet(core.info.entry("value").number, [0xBEEF, 1])[0] == WRONG_HARDWARE
+    assert driver.bus.read(c.slot(core.info.entry("value").inputs["k"]), 1) == [0]
 
 
 def test_plain_memory_that_stays_busy_is_a_time_out(connect):
