@@ -95,7 +95,7 @@ def read_text(field: str, value: Any) -> str:
 
 
 def read_integer(field: str, value: Any, *, secret: bool = False) -> int:
-    """A natural number: hex with `0x` or colons, a decimal or a JSON integer. No message quotes a `secret`."""
+    """A natural number: hex with `0x` or colons, decimal, or a JSON integer. No message quotes a `secret`."""
     if type(value) is int:
         if value < 0:
             raise InputError(f"{field} is negative")
