@@ -102,7 +102,7 @@ def _rom(original: Any, plan: _Plan) -> Module:
 
     m = Module()
     m.submodules.blocks = blocks = memory.Memory(
-        shape=len(stored), depth=depth, init=rows, attrs={**original._attrs, _SHAPED: 1}
+        shape=len(stored), depth=depth, init=rows, attrs={**original._attrs, _SHAPED: "1"}
     )
     for port in original._read_ports:
         read = _read_port(m, blocks, port, ())
@@ -139,7 +139,7 @@ def _ram(original: Any, plan: _Plan) -> Module:
         shape=padded * len(lanes),
         depth=plan.depth * plan.banks,
         init=rows,
-        attrs={**original._attrs, _SHAPED: 1},
+        attrs={**original._attrs, _SHAPED: "1"},
     )
     # Yosys removes a column that it sees is never changed, as when a user ties the write port off. This 0
     # hides that until the logic is optimised, which is after the blocks have been filled.
