@@ -1,6 +1,7 @@
 """All that a design stores, for tests of what a secret leaves behind."""
 
-from amaranth.hdl import MemoryInstance, Value
+from amaranth.hdl import ClockDomain, Fragment, MemoryInstance, Module, Value
+from amaranth.sim import Simulator
 
 
 def storage(fragment, path="core"):
@@ -24,3 +25,27 @@ def state_of(ctx, stored):
 
 def differences(one, other):
     return {name for (name, x), (_, y) in zip(one, other, strict=True) if x != y}
+
+
+def states_before_and_after(design, before, *, reset, cycles):
+    """All that is stored once `await before(ctx)` has run, and again so many cycles after a reset or none."""
+    m = Module()
+    m.domains.sync = domain = ClockDomain()
+    m.submodules.design = design
+    fragment, states = Fragment.get(m, None), []
+    stored = list(storage(fragment))
+
+    async def testbench(ctx):
+        await before(ctx)
+        states.append(state_of(ctx, stored))
+        ctx.set(domain.rst, reset)
+        await ctx.tick()
+        ctx.set(domain.rst, 0)
+        await ctx.tick().repeat(cycles)
+        states.append(state_of(ctx, stored))
+
+    simulator = Simulator(fragment)
+    simulator.add_clock(1e-8)
+    simulator.add_testbench(testbench)
+    simulator.run()
+    return states

@@ -6,15 +6,14 @@ import random
 import struct
 
 import pytest
-from amaranth.hdl import ClockDomain, Fragment, Module
-from amaranth.sim import Simulator
+from amaranth.hdl import Module
 
 from amaranth_pairing.bus import UartBridge
 from amaranth_pairing.bus.link import UartLink
 from amaranth_pairing.sim import simulate
 from tests.bus.stand_in import QUICK, AdderCore
 from tests.host.board import Pins
-from tests.state import differences, state_of, storage
+from tests.state import differences, states_before_and_after
 
 DIVISOR = 16
 READ, WRITE = 0x11, 0x12
@@ -184,31 +183,19 @@ def test_a_frame_that_overlaps_a_reply_is_dropped_whole(pins):
 def test_no_word_of_a_request_stays_in_the_link(ending):
     def left_by(word):
         m = Module()
-        m.domains.sync = domain = ClockDomain()
         m.submodules.link = link = UartLink(divisor=4)
         m.d.sync += link.bus.done.eq(link.bus.write)
-        fragment, states = Fragment.get(m, None), []
-        stored = list(storage(fragment))
         whole = request(WRITE, 1, SLOT0, 2, word, word)
         sent = {"reply": whole, "damage": whole[:-3] + whole[-1:], "reset": whole[:-1]}[ending]
 
-        async def testbench(ctx):
+        async def send(ctx):
             for byte in sent:
                 for bit in (0, *(byte >> n & 1 for n in range(8)), 1):
                     ctx.set(link.rx, bit)
                     await ctx.tick().repeat(4)
-            states.append(state_of(ctx, stored))
-            ctx.set(domain.rst, ending == "reset")
-            await ctx.tick()
-            ctx.set(domain.rst, 0)
-            await ctx.tick().repeat(6 * 40 + 600)  # the reply, and then once through the buffer
-            states.append(state_of(ctx, stored))
 
-        simulator = Simulator(fragment)
-        simulator.add_clock(1e-8)
-        simulator.add_testbench(testbench)
-        simulator.run()
-        return states
+        # Time for the reply, and then to go once through the buffer.
+        return states_before_and_after(m, send, reset=ending == "reset", cycles=6 * 40 + 600)
 
     one, other = left_by(0x12345678), left_by(0x9ABCDEF1)
     assert differences(one[0], other[0])

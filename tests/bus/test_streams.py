@@ -4,7 +4,6 @@
 import random
 
 import pytest
-from amaranth.hdl import ClockDomain, Fragment, Module
 from amaranth.sim import Simulator
 
 from amaranth_pairing import InputError
@@ -13,7 +12,7 @@ from amaranth_pairing.host import ArrayDriver
 from tests.bus.lanes import LONG, ONE_LANE, QUICK, THREE_LANES
 from tests.cores.test_secrets import SECRETS, X, core_named
 from tests.cores.test_secrets import expected as chain_of
-from tests.state import differences, state_of, storage
+from tests.state import differences, states_before_and_after
 
 ADD, SUBTRACT, NOTHING = range(3)
 PATIENCE = 20
@@ -180,13 +179,9 @@ def test_a_reset_leaves_no_result_of_a_secret_in_an_array():
     core = core_named("balanced")
 
     def left_by(k):
-        m = Module()
-        m.domains.sync = domain = ClockDomain()
-        m.submodules.array = array = CoreArray(core, 1, patience=0)
-        fragment, states = Fragment.get(m, None), []
-        stored = list(storage(fragment))
+        array = CoreArray(core, 1, patience=0)
 
-        async def testbench(ctx):
+        async def compute(ctx):
             ctx.set(array.o.ready, 1)
             ctx.set(array.i.valid, 1)
             for index, word in enumerate([core.info.entry("value").number, k, X]):
@@ -194,18 +189,8 @@ def test_a_reset_leaves_no_result_of_a_secret_in_an_array():
                 await ctx.tick().until(array.i.ready)
             ctx.set(array.i.valid, 0)
             await ctx.tick().until(array.o.valid & array.o.payload.last)
-            states.append(state_of(ctx, stored))
-            ctx.set(domain.rst, 1)
-            await ctx.tick()
-            ctx.set(domain.rst, 0)
-            await ctx.tick().repeat(core.info.wipe_cycles)
-            states.append(state_of(ctx, stored))
 
-        simulator = Simulator(fragment)
-        simulator.add_clock(1e-8)
-        simulator.add_testbench(testbench)
-        simulator.run()
-        return states
+        return states_before_and_after(array, compute, reset=True, cycles=core.info.wipe_cycles)
 
     one, other = map(left_by, SECRETS)
     assert any("results0.words" in name for name in differences(one[0], other[0]))
