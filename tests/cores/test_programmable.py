@@ -56,6 +56,7 @@ def test_what_was_loaded_outlasts_a_reset():
         await bench.start("f", [3])
         await bench.ctx.tick().repeat(25)
         await bench.pulse(bench.domain.rst)
+        await bench.ctx.tick().repeat(loaded.info.wipe_cycles)
         return await bench.run("f", [10])
 
     assert on_rtl(configured, scenario) == ([107 % 77], 0)

@@ -168,7 +168,9 @@ def test_misuse_is_named(tmp_path):
 def hide(monkeypatch, *names):
     which = shutil.which
     monkeypatch.delenv("CXX", raising=False)
-    monkeypatch.setattr(shutil, "which", lambda name: None if name in names else which(name))
+    monkeypatch.setattr(
+        shutil, "which", lambda name, **where: None if name in names else which(name, **where)
+    )
 
 
 @pytest.mark.verilator
