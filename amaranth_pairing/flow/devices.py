@@ -27,7 +27,7 @@ class Device:
 
     `report_mhz` is the clock that a report aims for.
     Where `dsp_sites` lists them, the flow places the DSP blocks of a design that uses many,
-    and then its block RAMs too, if `ram_sites` has enough.
+    and then its block RAMs too, if `ram_sites` has enough. It keeps logic off the `gap_tiles`, as (x, y).
     """
 
     name: str
@@ -38,6 +38,7 @@ class Device:
     report_mhz: float = 75
     dsp_sites: tuple[Site, ...] = field(default=(), repr=False)
     ram_sites: tuple[Site, ...] = field(default=(), repr=False)
+    gap_tiles: tuple[tuple[int, int], ...] = field(default=(), repr=False)
 
     def check_fit(self, used: Resources) -> None:
         """Raise `FitError` if the design needs more of anything than the chip has."""
@@ -79,6 +80,8 @@ LFE5U_85F = Device(
         for z in (0, 2)
         for y in (22, 46, 70, 82)
     ),
+    # Two of the eleven rows between rows of blocks. Carry chains run along the rows, so none is cut.
+    gap_tiles=tuple((x, y) for y in range(2, 94) if y % 12 in (2, 6) for x in range(2, 125)),
 )
 
 ICE40_UP5K = Device(

@@ -4,6 +4,7 @@ On a chip whose DSP blocks are nearly all in use, nextpnr puts them wherever a s
 across the chip from their logic. The wires to them then ruin both the clock and the router's time.
 With the blocks fixed in a good order, the placer arranges the logic around them. Block RAMs it
 packs side by side, where a wide register file's wires are too dense to route, so they are spread out too.
+So is the logic: some rows are kept free of LUTs, which leaves their wires to the others.
 """
 
 import json
@@ -27,6 +28,9 @@ _MAX_WALK = 2000
 _SWAPS_A_BLOCK = 2500
 # nextpnr's STRENGTH_LOCKED, as a 32-bit attribute.
 _LOCKED = f"{5:032b}"
+_LUTS_OF_A_TILE = [f"SLICE{letter}.K{number}" for letter in "ABCD" for number in (0, 1)]
+# The static placer fills 70% of the sites, and needs some of that to spare.
+_MAX_SHARE_WITH_GAPS = 0.6
 
 
 def _affinities(cells: Sequence[Cell], blocks: Sequence[int], rng: random.Random) -> list[Counter[int]]:
@@ -105,7 +109,20 @@ def plan_sites(cells: Mapping[str, Cell], sites: Mapping[str, Sequence[Site]], s
 
 def floorplan_key(device: Device) -> str:
     """What a cached placement depends on, besides the netlist and the seed."""
-    return digest(Path(__file__).read_bytes(), repr((device.dsp_sites, device.ram_sites)))
+    return digest(Path(__file__).read_bytes(), repr((device.dsp_sites, device.ram_sites, device.gap_tiles)))
+
+
+def _fixed_at(bel: str) -> dict[str, str]:
+    return {"NEXTPNR_BEL": bel, "BEL_STRENGTH": _LOCKED}
+
+
+def _gap_cells(device: Device, used: Resources) -> dict[str, Cell]:
+    """nextpnr has no option to leave a site empty, so each gets a LUT that is connected to nothing."""
+    bels = [f"X{x}/Y{y}/{lut}" for x, y in device.gap_tiles for lut in _LUTS_OF_A_TILE]
+    if used.luts + len(bels) > _MAX_SHARE_WITH_GAPS * device.capacity.luts:
+        return {}
+    unconnected = {"type": "TRELLIS_COMB", "parameters": {}, "port_directions": {}, "connections": {}}
+    return {f"gap{number}": {**unconnected, "attributes": _fixed_at(bel)} for number, bel in enumerate(bels)}
 
 
 def fix_sites(netlist: Path, device: Device, used: Resources, seed: int, progress: Progress) -> None:
@@ -119,5 +136,6 @@ def fix_sites(netlist: Path, device: Device, used: Resources, seed: int, progres
     design = json.loads(netlist.read_bytes())
     (cells,) = (module["cells"] for module in design["modules"].values() if "top" in module["attributes"])
     for name, site in plan_sites(cells, sites, seed).items():
-        cells[name]["attributes"] |= {"NEXTPNR_BEL": site.bel, "BEL_STRENGTH": _LOCKED}
+        cells[name]["attributes"] |= _fixed_at(site.bel)
+    cells |= _gap_cells(device, used)
     netlist.write_text(json.dumps(design), encoding="utf-8")
