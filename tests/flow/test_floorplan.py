@@ -42,3 +42,15 @@ def test_only_a_crowded_chip_is_planned_and_no_site_is_taken_twice(tmp_path, dsp
         taken = {c["attributes"]["NEXTPNR_BEL"] for c in cells if c["attributes"] and c["type"] == kind}
         assert len(taken) == count
         assert all(bel in name for name in taken)
+
+
+@pytest.mark.parametrize(("luts", "rows"), [(21_000, 16), (40_000, 0)])
+def test_rows_are_kept_free_only_if_the_logic_has_room_without_them(tmp_path, luts, rows):
+    netlist = tmp_path / "netlist.json"
+    top = {"attributes": {"top": "1"}, "cells": chain([DSP] * 53)}
+    netlist.write_text(json.dumps({"modules": {"core": top}}))
+    fix_sites(netlist, LFE5U_85F, Resources(luts, 0, 53, 0), 1, silent)
+    cells = json.loads(netlist.read_text())["modules"]["core"]["cells"].values()
+    taken = {cell["attributes"]["NEXTPNR_BEL"] for cell in cells if cell["type"] == "TRELLIS_COMB"}
+    # A row has 123 tiles of eight LUTs.
+    assert (len({bel.split("/")[1] for bel in taken}), len(taken)) == (rows, rows * 123 * 8)
