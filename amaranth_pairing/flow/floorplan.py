@@ -29,8 +29,8 @@ _SWAPS_A_BLOCK = 2500
 # nextpnr's STRENGTH_LOCKED, as a 32-bit attribute.
 _LOCKED = f"{5:032b}"
 _LUTS_OF_A_TILE = [f"SLICE{letter}.K{number}" for letter in "ABCD" for number in (0, 1)]
-# The static placer fills 70% of the sites, and needs some of that to spare.
-_MAX_SHARE_WITH_GAPS = 0.6
+# On a fuller chip the gaps stretch the logic so far that its wires cost clock speed.
+_MAX_SHARE_WITH_GAPS = 0.5
 
 
 def _affinities(cells: Sequence[Cell], blocks: Sequence[int], rng: random.Random) -> list[Counter[int]]:

@@ -44,7 +44,7 @@ def test_only_a_crowded_chip_is_planned_and_no_site_is_taken_twice(tmp_path, dsp
         assert all(bel in name for name in taken)
 
 
-@pytest.mark.parametrize(("luts", "rows"), [(21_000, 16), (40_000, 0)])
+@pytest.mark.parametrize(("luts", "rows"), [(21_000, 16), (31_000, 0)])
 def test_rows_are_kept_free_only_if_the_logic_has_room_without_them(tmp_path, luts, rows):
     netlist = tmp_path / "netlist.json"
     top = {"attributes": {"top": "1"}, "cells": chain([DSP] * 53)}
