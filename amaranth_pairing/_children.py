@@ -3,12 +3,16 @@
 import contextlib
 import signal
 import subprocess
-import sys
 import threading
 from collections.abc import Iterator, Sequence
-from typing import Any
+from types import FrameType
+from typing import Any, NoReturn
 
 import psutil
+
+
+class Terminated(SystemExit):
+    """SIGTERM came while a tool ran. Uncaught, it ends Python quietly, with the signal's usual status."""
 
 
 @contextlib.contextmanager
@@ -39,6 +43,10 @@ def _end(process: psutil.Process) -> None:
         process.kill()
 
 
+def _raise_terminated(number: int, frame: FrameType | None) -> NoReturn:
+    raise Terminated(128 + number)
+
+
 @contextlib.contextmanager
 def _sigterm_unwinds() -> Iterator[None]:
     """By default SIGTERM skips `finally` blocks, which would leave the tool and its scratch folder."""
@@ -46,7 +54,7 @@ def _sigterm_unwinds() -> Iterator[None]:
     if not is_main or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
         yield
         return
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    signal.signal(signal.SIGTERM, _raise_terminated)
     try:
         yield
     finally:

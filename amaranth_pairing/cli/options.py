@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
+from .._children import Terminated
 from .._text import without_keys
 from ..errors import ToolError, ToolkitError, UsageError
 
@@ -17,9 +18,10 @@ if TYPE_CHECKING:
 
 Subparsers: TypeAlias = "argparse._SubParsersAction[ArgumentParser]"
 
-# What a shell reports for a program ended by SIGINT and by SIGPIPE.
+# What a shell reports for a program ended by SIGINT, by SIGPIPE and by SIGTERM.
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141
+_TERMINATED = 143
 
 
 class ArgumentParser(argparse.ArgumentParser):
@@ -131,6 +133,8 @@ def _outcome(command: Callable[[], int]) -> tuple[int, str | None]:
         return error.exit_status, str(error)
     except KeyboardInterrupt:
         return _INTERRUPTED, "interrupted"
+    except Terminated:
+        return _TERMINATED, "terminated"
     except BrokenPipeError:
         # The reader has seen enough, as `head` does.
         return _BROKEN_PIPE, None

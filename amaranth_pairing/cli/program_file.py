@@ -8,6 +8,7 @@ import types
 from collections.abc import Iterator
 from pathlib import Path
 
+from .._children import Terminated
 from ..errors import InputError, ToolkitError, UsageError
 from ..formulas import EntryPoint
 from ..formulas.blame import place_of
@@ -22,6 +23,8 @@ def blaming(path: Path) -> Iterator[None]:
     try:
         with contextlib.redirect_stdout(sys.stderr):
             yield
+    except Terminated:
+        raise
     except SyntaxError as error:
         raise InputError(f"{error.filename or path}:{error.lineno or 1}: {error.msg}") from None
     except (Exception, SystemExit) as error:

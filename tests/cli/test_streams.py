@@ -56,3 +56,23 @@ def test_a_crash_is_no_verdict(error, reason, capsys):
 
     assert run_command(crash, "it") == 4
     assert reason in capsys.readouterr().err.splitlines()[-1]
+
+
+TERMINATED_BY_ITS_TOOL = """
+import contextlib, pathlib, sys
+from amaranth_pairing._tools import Tool
+from amaranth_pairing.cli.options import run_command
+from amaranth_pairing.cli.program_file import blaming
+tool = "import os, signal, time; time.sleep(0.2); os.kill(os.getppid(), signal.SIGTERM); time.sleep(60)"
+def command():
+    with blaming(pathlib.Path("mine.py")) if sys.argv[1] == "user" else contextlib.nullcontext():
+        Tool("router", (sys.executable, "-c", tool), "1").run()
+sys.exit(run_command(command, "it"))
+"""
+
+
+@pytest.mark.parametrize("started_by", ["toolkit", "user"])
+def test_sigterm_during_a_tool_is_nobodys_fault(started_by):
+    command = [sys.executable, "-c", TERMINATED_BY_ITS_TOOL, started_by]
+    done = subprocess.run(command, text=True, capture_output=True)
+    assert (done.returncode, done.stderr) == (143, "it: terminated\n")
