@@ -31,7 +31,7 @@ def run_child(
     env: Mapping[str, str] | None = None,
 ) -> tuple[int, str]:
     """Run to the end, with no input. Give the exit status, and the text unless that went to `output`."""
-    with _sigterm_unwinds(), _start(command, cwd, output, env) as process:
+    with sigterm_unwinds(), _start(command, cwd, output, env) as process:
         try:
             while True:
                 try:
@@ -90,7 +90,7 @@ def _raise_terminated(number: int, frame: FrameType | None) -> NoReturn:
 
 
 @contextlib.contextmanager
-def _sigterm_unwinds() -> Iterator[None]:
+def sigterm_unwinds() -> Iterator[None]:
     """By default SIGTERM skips `finally` blocks, which would leave the tool and its scratch folder."""
     is_main = threading.current_thread() is threading.main_thread()
     if not is_main or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:

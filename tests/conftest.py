@@ -1,6 +1,7 @@
 """What all tests share: the markers of outside tools, `--vectors`, and a fixture for every engine."""
 
 import gc
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -39,6 +40,16 @@ def pytest_collection_modifyitems(config, items):
     for marker in [*config.stash[_LEFT_OUT], *([] if config.getoption("vectors") else ["conformance"])]:
         config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker(marker)])
         items[:] = [item for item in items if not item.get_closest_marker(marker)]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """Only slow tests see what `amaranth-pairing setup` made. A fixture would miss those of wider scope."""
+    if item.get_closest_marker("slow"):
+        return (yield)
+    with tempfile.TemporaryDirectory() as empty, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("AMARANTH_PAIRING_TOOLS", empty)
+        return (yield)
 
 
 def pytest_terminal_summary(terminalreporter, config):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from amaranth_pairing import ToolError, _tools
+from amaranth_pairing import ToolError, _tools, _yowasp
 from amaranth_pairing._tools import find_tool, find_yosys
 
 
@@ -34,7 +34,7 @@ def test_an_old_one_gives_way_to_yowasp_which_needs_no_path(install, tmp_path):
 def test_one_with_a_known_fault_serves_only_for_want_of_better(install, tmp_path, monkeypatch):
     faulty = install("yosys", "echo 'Yosys 0.62 (git sha1 abc)'")
     assert find_yosys().version.endswith("(YoWASP)")
-    monkeypatch.setattr(_tools, "_yowasp_packages", dict)
+    monkeypatch.setattr(_yowasp, "packages", dict)
     assert find_yosys().command == (faulty,)
     (tmp_path / "later").mkdir()
     sound = install("later/yosys", "echo 'Yosys 0.69'")
@@ -43,7 +43,7 @@ def test_one_with_a_known_fault_serves_only_for_want_of_better(install, tmp_path
 
 
 def test_without_either_the_reason_says_what_to_install(install, monkeypatch):
-    monkeypatch.setattr(_tools, "_yowasp_packages", dict)
+    monkeypatch.setattr(_yowasp, "packages", dict)
     with pytest.raises(ToolError, match=r"^yosys is not on the PATH; install the `flow` extra"):
         find_yosys()
     install("yosys", "echo 'error while loading shared libraries'; exit 127")
@@ -70,10 +70,10 @@ def test_a_slow_first_run_is_announced_once(install, monkeypatch, tmp_path, caps
 def test_a_first_run_leaves_alone_the_code_that_another_has_mapped(install, monkeypatch, tmp_path):
     monkeypatch.setenv("YOWASP_CACHE_DIR", str(tmp_path / "cache"))
     tool = find_tool("icepll")
-    cached = tmp_path / "cache" / _tools._missing_code(tool.package / "icepll.wasm")
+    cached = tmp_path / "cache" / _yowasp.missing_code(tool.package / "icepll.wasm")
     mapped = tmp_path / "mapped"
     mapped.write_text("in use")
-    run_child = _tools.run_child
+    run_child = _yowasp.run_child
 
     def lose_the_race(*arguments, **options):
         if not cached.exists():
@@ -81,7 +81,7 @@ def test_a_first_run_leaves_alone_the_code_that_another_has_mapped(install, monk
             cached.hardlink_to(mapped)
         return run_child(*arguments, **options)
 
-    monkeypatch.setattr(_tools, "run_child", lose_the_race)
+    monkeypatch.setattr(_yowasp, "run_child", lose_the_race)
     printed = tool.run("-i", "12", "-o", "48")
     assert "48.000 MHz (achieved)" in printed
     assert "Preparing to run" not in printed
