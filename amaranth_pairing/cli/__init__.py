@@ -22,7 +22,7 @@ from .options import ArgumentParser, run_command
 __all__ = ["main"]
 
 _PROGRAM = "amaranth-pairing"
-_COMMANDS = ("run", "precompile", "verify", "compile", "explore", "report", "export", "selftest")
+_COMMANDS = ("run", "precompile", "verify", "compile", "explore", "report", "export", "selftest", "setup")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
