@@ -129,6 +129,7 @@ class Database:
                 tag, *bits = line.split()
                 name, _, index = tag.partition(".")[2].rstrip("]").partition("[")
                 words[name, int(index or 0)] = bits
+            _add_single_registers(words)
             self._features[tile_type, bus] = FeatureTable(words)
         return self._features[tile_type, bus]
 
@@ -139,6 +140,11 @@ class Database:
             fields = (line.replace(".", " ").split() for line in lines)
             self._fixed_pips[tile_type] = {(sink, source): kind for _, sink, source, kind in fields}
         return self._fixed_pips[tile_type]
+
+    def pips(self, tile_type: str) -> list[tuple[str, str]]:
+        """Every connection that a tile can make, as sink and source, whether its bits are known or not."""
+        pips = json.loads(self._read(f"tile_type_{tile_type}.json"))["pips"].values()
+        return [(pip["dst_wire"], pip["src_wire"]) for pip in pips]
 
     def _mapped(self, table: str, name: str, key: str) -> str:
         """Look in one of two YAML files, which are too plain to need a parser."""
@@ -155,3 +161,10 @@ class Database:
         if optional:
             return ""
         raise ToolError(f"Project X-Ray's database lacks {path}")
+
+
+def _add_single_registers(words: dict[Feature, list[str]]) -> None:
+    """X-Ray has no feature for a DSP's AREG or BREG of 1. Vivado sets the one of `_0`'s bits in frame 27."""
+    for (name, _), bits in list(words.items()):
+        if name.endswith((".AREG_0", ".BREG_0")):
+            words.setdefault((name[:-1] + "1", 0), [bit for bit in bits if bit.startswith("27_")])
