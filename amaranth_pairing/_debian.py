@@ -1,14 +1,16 @@
 """Downloading packages of Debian testing from the user's own mirror, without root and with every check on."""
 
+import contextlib
 import os
 import re
 import shutil
-from collections.abc import Iterable
+import tempfile
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from ._progress import Stage
+from ._progress import Progress, Stage
 from ._tools import Tool, program_on_path, run_stage
 from .errors import ToolError, UsageError
 
@@ -22,10 +24,6 @@ class Package(NamedTuple):
     name: str
     version: str
     archive: Path
-
-
-def without_passwords(text: str) -> str:
-    return re.sub(r"[^\s/]+@", "***@", text)
 
 
 def find_dpkg_deb() -> Tool:
@@ -53,25 +51,35 @@ def apt_mirror() -> str:
     for address in apt.run(*query).splitlines() if apt else ():
         if _ADDRESS.fullmatch(address):
             return address
-    raise ToolError(
-        "apt knows no Debian mirror, as on Ubuntu or before the first `apt update`; give one with --mirror URL"
-    )
+    problem = "apt knows no Debian mirror, as on Ubuntu or before the first `apt update`"
+    raise ToolError(f"{problem}; give one with --mirror URL")
 
 
-def download(names: Iterable[str], mirror: str, folder: Path, stage: Stage) -> list[Package]:
+@contextlib.contextmanager
+def downloaded(names: Iterable[str], mirror: str, progress: Progress) -> Iterator[list[Package]]:
     """These packages and all that they need. debootstrap checks the archive's signature and each hash."""
-    command = [
-        find_debootstrap(),
-        "--download-only",
-        "--force-check-gpg",  # or else a missing keyring is only a warning
-        "--variant=minbase",
-        f"--include={','.join(names)}",
-        *("testing", str(folder), mirror),
-    ]
-    status, printed = run_stage(command, stage, os.environ | _proxy_variables(mirror))
-    if status != 0:
-        raise _failure(printed, status, folder / "debootstrap/debootstrap.log", stage)
-    return [_package(archive) for archive in sorted(folder.glob("var/cache/apt/archives/*.deb"))]
+    with tempfile.TemporaryDirectory(prefix="amaranth-pairing-") as name:
+        # In such a folder debootstrap leaves out every dependency, and reports success.
+        if re.search(r"[\s*?\[\\]", name):
+            raise UsageError(f"debootstrap cannot work in {name!r}; set TMPDIR to a path with no spaces")
+        target, stage = Path(name, "target"), Stage("download", Path(name, "setup.log"), progress)
+        command = [
+            find_debootstrap(),
+            "--download-only",
+            "--force-check-gpg",  # or else a missing keyring is only a warning
+            "--variant=minbase",
+            f"--include={','.join(names)}",
+            *("testing", str(target), mirror),
+        ]
+        progress(f"the packages come from {_without_passwords(mirror)}")
+        status, printed = run_stage(command, stage, os.environ | _proxy_variables(mirror))
+        if status != 0:
+            raise _failure(printed, status, target / "debootstrap/debootstrap.log", stage)
+        yield [_package(archive) for archive in sorted(target.glob("var/cache/apt/archives/*.deb"))]
+
+
+def _without_passwords(text: str) -> str:
+    return re.sub(r"[^\s/]+@", "***@", text)
 
 
 def _package(archive: Path) -> Package:
@@ -99,12 +107,12 @@ def _proxy_variables(mirror: str) -> dict[str, str]:
 def _failure(printed: str, status: int, details: Path, stage: Stage) -> ToolError:
     """debootstrap prints its own errors, and leaves those of wget and the like in a second log."""
     hidden = details.read_text(errors="replace") if details.exists() else ""
-    log = without_passwords(hidden + printed)
+    log = _without_passwords(hidden + printed)
     stage.log.write_text(log)
     reasons = re.findall(r"^E: (.*)", log, re.MULTILINE) or [f"exit status {status}"]
     reason = reasons[-1].rstrip(".")
     if "No space left on device" in log or "Disk quota exceeded" in log:
-        reason = "the disk is full; set AMARANTH_PAIRING_TOOLS to a folder with room"
+        reason = "the disk is full; set TMPDIR to a folder with room"
     elif re.search(r"keyring file not available|signed by unknown key", log):
         reason += "; install or update debian-archive-keyring"
     return ToolError(f"{stage.name} failed: {reason}; the log is {stage.rescue_log()}")

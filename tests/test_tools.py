@@ -1,9 +1,15 @@
 """Finding and running outside programs, with shell scripts standing in for native ones."""
 
+import hashlib
+import importlib.metadata
+import os
+import sys
+import sysconfig
+
 import pytest
 
-from amaranth_pairing import ToolError, _tools, _yowasp
-from amaranth_pairing._tools import find_tool, find_yosys
+from amaranth_pairing import ToolError, _children, _tools, _yowasp
+from amaranth_pairing._tools import Tool, find_tool, find_yosys
 
 
 @pytest.fixture
@@ -101,3 +107,60 @@ def test_a_failure_is_one_line(install, script, reason):
     install("packer", script)
     with pytest.raises(ToolError, match=f"^packer failed: {reason}[^\n]*$"):
         find_tool("packer").run()
+
+
+def test_a_module_is_hashed_once_and_again_after_an_upgrade(tmp_path, monkeypatch):
+    wasm, hashed, file_digest = tmp_path / "a.wasm", [], hashlib.file_digest
+    monkeypatch.setattr(hashlib, "file_digest", lambda *given: hashed.append(1) or file_digest(*given))
+    wasm.write_text("old")
+    old = _yowasp.missing_code(wasm)
+    assert (_yowasp.missing_code(wasm), len(hashed)) == (old, 1)
+    wasm.write_text("new")
+    os.utime(wasm, (1, 1))
+    assert _yowasp.missing_code(wasm).name == hashlib.sha1(b"new").hexdigest()
+
+
+@pytest.fixture
+def uncompiled(tmp_path, monkeypatch):
+    monkeypatch.setenv("YOWASP_CACHE_DIR", str(tmp_path / "cache"))
+    (tmp_path / "router.wasm").touch()
+    return Tool("router", ("sh", "-c", '[ "$0" != --help ] || sleep 0.1'), "1", package=tmp_path)
+
+
+def test_the_first_compile_has_a_heartbeat(uncompiled, monkeypatch, capsys):
+    monkeypatch.setattr(_children, "_HEARTBEAT_SECONDS", 0.02)
+    uncompiled.run()
+    assert " s, compiling router; this happens once\n" in capsys.readouterr().err
+
+
+def test_an_unwritable_yowasp_cache_names_its_variable(uncompiled, tmp_path):
+    (tmp_path / "cache").touch()
+    with pytest.raises(ToolError, match=r"^cannot write YoWASP's cache in .*; set YOWASP_CACHE_DIR"):
+        uncompiled.run()
+
+
+def test_a_native_tool_has_the_share_folder_of_its_prefix(install, tmp_path):
+    (tmp_path / "opt/bin").mkdir(parents=True)
+    (tmp_path / "bitread").symlink_to(install("opt/bin/bitread", "echo bitread"))
+    assert (find_tool("bitread").share, find_tool("bitread").version) == (tmp_path / "opt/share", "unknown")
+
+
+def test_debians_xray_has_its_packages_version(install, tmp_path, monkeypatch):
+    install("bitread", "echo bitread")
+    install("dpkg-query", '[ "$3" = prjxray ] && printf 0.1+git7-4')
+    assert find_tool("bitread").version == "unknown"
+    monkeypatch.setattr(_tools, "_SYSTEM_PROGRAMS", tmp_path)
+    assert find_tool("bitread").version == "0.1+git7-4"
+
+
+def test_the_gowin_tools_are_found_without_being_started(install, monkeypatch):
+    monkeypatch.setattr(_tools, "run_child", None)
+    router = find_tool("nextpnr-himbaechel-gowin")
+    assert (router.package / f"{router.name}.wasm").is_file()
+    assert (router.share / "himbaechel/gowin").is_dir()
+    packer = find_tool("gowin_pack")
+    assert (packer.command[0], packer.version) == (sys.executable, importlib.metadata.version("apycula"))
+    suites = install("gowin_pack", "exit 1")
+    assert find_tool("gowin_pack").command == (suites,)
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"))
+    assert find_tool("gowin_pack") == packer

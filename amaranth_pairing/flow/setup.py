@@ -10,7 +10,7 @@ from pathlib import Path
 
 from amaranth_pairing import _debian
 from amaranth_pairing._children import sigterm_unwinds
-from amaranth_pairing._progress import Progress, Stage, silent
+from amaranth_pairing._progress import Progress, silent
 from amaranth_pairing._tool_tree import PACKAGE_OF_PROGRAM, ToolTree, xilinx_tree
 from amaranth_pairing._tools import Tool, program_in_tree
 from amaranth_pairing.errors import ToolError, UsageError
@@ -66,11 +66,9 @@ def _install(place: Path, mirror: str | None, progress: Progress) -> None:
     _check_room(place.parent)
     with sigterm_unwinds(), tempfile.TemporaryDirectory(prefix="partial-", dir=place.parent) as name:
         scratch = Path(name)
-        progress(f"the packages come from {_debian.without_passwords(mirror)}")
-        stage = Stage("download", scratch / "setup.log", progress)
-        packages = _debian.download(_PACKAGES, mirror, scratch / "download", stage)
-        progress(f"unpacking {len(packages)} packages")
-        fresh = _unpack(dpkg_deb, packages, scratch)
+        with _debian.downloaded(_PACKAGES, mirror, progress) as packages:
+            progress(f"unpacking {len(packages)} packages")
+            fresh = _unpack(dpkg_deb, packages, scratch)
         progress("checking that the tools start")
         _check_tools(fresh)
         _swap(fresh.root, place, scratch / "earlier")
