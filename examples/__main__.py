@@ -84,7 +84,7 @@ def _add_board_options(parser: argparse.ArgumentParser, example: "Example") -> N
     add("--seed", type=int, default=example.seed, help="nextpnr's seed (default: %(default)s)")
     add(
         "--toolchain",
-        choices=("openxc7", "vivado", "none"),
+        choices=("nextpnr", "openxc7", "vivado", "none"),
         help="what places a Xilinx design (default: the first of these that is installed)",
     )
     add("--load", action="store_true", help="load the bitstream into the attached board")
@@ -157,8 +157,10 @@ def _check_loading(board: "Board", toolchain: str | None) -> None:
     if board.is_xilinx and toolchain == "none":
         raise UsageError("--load needs a bitstream, and --toolchain none makes none")
     if board.is_xilinx and choose_toolchain(board.device, toolchain) is None:
-        tools = " or ".join(toolchains_for(board.device))
-        raise ToolError(f"--load needs a bitstream, and one for the {board.name} needs {tools} on the PATH")
+        try:
+            choose_toolchain(board.device, toolchains_for(board.device)[0])
+        except ToolError as lack:
+            raise ToolError(f"--load needs a bitstream, but {lack}") from None
     find_programmer(board)
 
 

@@ -6,9 +6,10 @@ import sys
 from amaranth_pairing.bus import DEFAULT_BAUD
 from amaranth_pairing.cli.summary import Rows, tool_rows
 from amaranth_pairing.flow import Bitstream, BoardTop
-from amaranth_pairing.flow.bitstreams.xilinx_tools import BITSTREAM, COMMANDS, toolchains_for
+from amaranth_pairing.flow.bitstreams.xilinx_tools import COMMANDS, NEXTPNR, toolchains_for
+from amaranth_pairing.targets.nextpnr import BITSTREAM
 
-from ._boards import Made
+from ._boards import Made, toolkit
 
 
 def summary_rows(top: BoardTop, built: Bitstream, seed: int) -> Rows:
@@ -23,7 +24,7 @@ def summary_rows(top: BoardTop, built: Bitstream, seed: int) -> Rows:
         ("clock", clock),
         *tool_rows(built),
         *([("netlist", f"{built.handover}, with its constraints and scripts")] if built.handover else []),
-        ("bitstream", str(built.path or "no bitstream was made, as neither openXC7 nor Vivado was run")),
+        ("bitstream", str(built.path or "no bitstream was made, as no tool placed the design")),
     ]
 
 
@@ -31,6 +32,10 @@ def board_commands(top: BoardTop, built: Bitstream, made: Made) -> Rows:
     board, rows = top.board, []
     if built.path is None and built.handover:
         for toolchain in toolchains_for(board.device):
+            if toolchain == NEXTPNR:
+                setup = shlex.join(toolkit("setup", "xc7"))
+                rows.append(("to finish it", f"{setup}, and then this build again with --toolchain nextpnr"))
+                continue
             *program, script = COMMANDS[toolchain]
             command = shlex.join([*program, str(built.handover / script)])
             rows.append(("or" if rows else "to finish it", command))

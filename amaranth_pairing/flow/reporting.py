@@ -1,33 +1,23 @@
 """Area and clock of any component."""
 
-import math
 from dataclasses import dataclass
 from pathlib import Path
 
 from amaranth.lib import wiring
 
-from amaranth_pairing._cache import cached_directory, digest
+from amaranth_pairing._cache import digest
 from amaranth_pairing._progress import Progress, silent
 from amaranth_pairing._tools import find_yosys
 from amaranth_pairing.errors import UsageError
+from amaranth_pairing.signoff.paths import Step
 from amaranth_pairing.targets import Device, Target
-from amaranth_pairing.targets.synthesis import Synthesis
+from amaranth_pairing.targets.nextpnr import NETLIST
 
 from .devices import family_of, find_device
+from .stages import routing
 from .stages.design import Design, elaborate
-from .stages.floorplan import fix_sites, floorplan_key
 from .stages.harness import harness_files
-from .stages.routing import (
-    DEFAULT_SEED,
-    ROUTING_LOG,
-    check_packing,
-    check_seed,
-    clock_reached,
-    find_nextpnr,
-    nextpnr_of,
-    nextpnr_options,
-    place_and_route,
-)
+from .stages.routing import DEFAULT_SEED, Routing, check_seed, nextpnr_of
 from .stages.synthesis import Netlist, run_in_harness
 from .stages.timing import logic_delay
 from .stages.verilog import synthesise_design
@@ -45,7 +35,9 @@ class Report:
     logic_ns
         Synthesised, for `xc7` only: the longest register-to-register path without wires.
     fmax_mhz, seed
-        Routed; None otherwise.
+        Routed; None otherwise. The clock covers every path, those through DSP blocks and RAM too.
+    critical_path
+        Routed: the cells on the longest of them.
     device
         The part that the counts fit, if one was given or routed on.
     cells
@@ -68,6 +60,7 @@ class Report:
     tools: dict[str, str]
     logs: dict[str, Path]
     notes: tuple[str, ...]
+    critical_path: tuple[Step, ...] = ()
 
 
 def report(
@@ -94,40 +87,40 @@ def report(
     FitError
         If the design is too big for the device.
     ToolError
-        If a tool is missing or fails.
+        If a tool is missing or fails, or a cell of the routed design has no timing.
     """
     family, part = check_request(target, device, route, seed)
     design, synthesis = elaborate(component, "core", family.name), family.synthesis
     tools = {"yosys": find_yosys().version}
     if part and route:
-        tools["nextpnr"] = find_nextpnr(part).version
+        tools["nextpnr"] = nextpnr_of(part.target).find().version
 
     netlist = synthesise_design(design, synthesis, progress)
     logs = {"synthesis": netlist.folder / "synthesis.log"}
-    logic_ns = fmax_mhz = None
+    logic_ns = timing = None
     notes: tuple[str, ...] = ()
     if part:
         part.check_fit(netlist.used)
     if synthesis.timed_library:
         logic_ns, logs["timing"], notes = logic_delay(design, netlist, synthesis, progress)
     if part and route:
-        folder = _route(design, netlist, synthesis, part, seed, progress)
-        logs["routing"] = folder / ROUTING_LOG
-        fmax_mhz = math.floor(clock_reached(folder) * 100) / 100
-        notes = netlist.caveats
+        routed = _route(design, netlist, family, part, seed, progress)
+        timing = routed.timing()
+        logs |= {"routing": routed.log, "critical path": timing.log}
     return Report(
         luts=netlist.used.luts,
         ffs=netlist.used.ffs,
         dsps=netlist.used.dsps,
         brams=netlist.used.brams,
         logic_ns=logic_ns,
-        fmax_mhz=fmax_mhz,
+        fmax_mhz=timing.mhz if timing else None,
         device=part.name if part else None,
         seed=seed if route else None,
         cells=netlist.cells,
         tools=tools,
         logs=logs,
         notes=notes,
+        critical_path=timing.path.steps if timing else (),
     )
 
 
@@ -143,23 +136,30 @@ def check_request(
     if route:
         nextpnr = nextpnr_of(family.name)
         part = part or nextpnr.report_device
+        if reason := nextpnr.refusal(part):
+            raise UsageError(f"{reason}; leave out --route to synthesise only")
     return family, part
 
 
 def _route(
-    design: Design, netlist: Netlist, synthesis: Synthesis, device: Device, seed: int, progress: Progress
-) -> Path:
-    files, commands = harness_files(design, synthesis)
-    commands.append("write_json harness.json")
-    options = [*nextpnr_options(device, netlist.used, device.report_mhz, seed), "--json", "harness.json"]
+    design: Design, netlist: Netlist, family: Target, device: Device, seed: int, progress: Progress
+) -> Routing:
+    nextpnr = nextpnr_of(family.name)
+    files, commands = harness_files(design, family.synthesis)
+    commands += [*nextpnr.harness_commands, "write_json harness.json"]
 
-    def fill(folder: Path) -> None:
+    def write_netlist(folder: Path) -> None:
         run_in_harness("harness", folder, netlist, files, commands, progress)
-        check_packing(folder, "harness.json", device, netlist.used, progress)
-        fix_sites(folder / "harness.json", device, netlist.used, seed, progress)
-        place_and_route(folder, device, options, progress)
-        (folder / "harness.json").unlink()
+        (folder / "harness.json").rename(folder / NETLIST)
 
-    tools = (floorplan_key(device), find_nextpnr(device).version)
-    key = digest(netlist.key, *files.values(), *commands, *options, *tools)
-    return cached_directory("routing", key, fill)
+    return routing.route(
+        write_netlist,
+        digest(netlist.key, *files.values(), *commands),
+        device=device,
+        used=netlist.used,
+        pins=nextpnr.harness_pins(device),
+        mhz=device.report_mhz,
+        seed=seed,
+        for_bitstream=False,
+        progress=progress,
+    )

@@ -1,17 +1,20 @@
 """Lattice's ECP5."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from fractions import Fraction
 
 from amaranth.hdl import Instance, IOValue, Signal, Value
 
 from amaranth_pairing.errors import UsageError
+from amaranth_pairing.signoff.netlist import Cell
+from amaranth_pairing.signoff.timing import CellTiming, Delays, Untimed
 
 from .device import Device, Floorplan, Parts, Resources, Site
 from .nextpnr import Nextpnr
 from .pll import buffered, check_range
-from .synthesis import Cell, Synthesis, occupying
+from .synthesis import Synthesis, occupying
 from .target import DEFAULT_TILE, Target
 
 # LUTs, DSP blocks, block RAMs and packages. nextpnr would give the 12F all of the 25F's, whose die it shares.
@@ -82,11 +85,19 @@ def _read_part(spelled: str) -> Device | None:
     return _device(*match.groups()) if match and f"LFE5{match[1]}-{match[2]}F" in _CHIPS else None
 
 
-def _caveat(cell: Cell) -> str | None:
+def _multiplier_timing(cell: Cell, pins: Collection[str], known: CellTiming) -> CellTiming:
     clocks = (value for name, value in cell["parameters"].items() if re.fullmatch(r"REG_\w+_CLK", name))
-    if cell["type"] == "MULT18X18D" and any(clock.strip() != "NONE" for clock in clocks):
-        return "nextpnr does not time a MULT18X18D that uses its registers; the real clock may be lower"
-    return None
+    if any(clock.strip() != "NONE" for clock in clocks):
+        raise Untimed("uses its own registers, and nextpnr then leaves out the multiplication")
+    return known
+
+
+_DELAYS = Delays(
+    by_nextpnr="TRELLIS_(COMB|FF|RAMW)|DP16KD",
+    models={"MULT18X18D": _multiplier_timing},
+    outside="TRELLIS_IO|DCCA|EHXPLLL|GSR|USRMCLK|OSCG",
+    clock_pins="CLK[AB]?|WCK",
+)
 
 
 # The PLL's limits in MHz. The lowest input is the phase detector's too, though ecppll lets that go to 3.125.
@@ -215,14 +226,15 @@ TARGET = Target(
             **occupying("dsps", 1, "MULT18X18D"),
             **occupying("brams", 1, "DP16KD PDPW16KD"),
         },
-        caveat=_caveat,
     ),
     nextpnr=Nextpnr(
         tool="nextpnr-ecp5",
-        pins=("--lpf", "top.lpf"),
-        routed=("--textcfg", "top.config"),
+        pins_file="top.lpf",
+        pins_options=("--lpf", "top.lpf"),
+        packer_options=("--textcfg", "top.config"),
         packer=("ecppack", "--compress", "--input", "top.config", "--bit", "top.bit"),
         suffix=".bit",
+        delays=_DELAYS,
         static_placer_luts=8_000,
         report_device=LFE5U_85F,
     ),

@@ -2,17 +2,21 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from amaranth.hdl import Instance, IOValue, Module, Signal, Value
 from amaranth.lib import io
 
 from amaranth_pairing.errors import UsageError
+from amaranth_pairing.signoff.blocks import Block, Register
+from amaranth_pairing.signoff.netlist import Cell, setting
+from amaranth_pairing.signoff.timing import CellTiming, Delays, Untimed
 
 from .device import Device, Parts, Resources
 from .nextpnr import Nextpnr
 from .pll import check_range
-from .synthesis import Cell, Synthesis, occupying
+from .synthesis import Synthesis, occupying
 from .target import Target, Tile
 
 # Logic cells, DSP blocks, block RAMs and packages.
@@ -55,10 +59,46 @@ def _carry_luts(cells: list[Cell]) -> int:
     return (operands("SB_CARRY", "I0", "I1") - operands("SB_LUT4", "I1", "I2")).total()
 
 
-def _caveat(cell: Cell) -> str | None:
-    if cell["type"] == "SB_MAC16":
-        return "nextpnr does not time paths through SB_MAC16, so the real clock may be lower"
-    return None
+def _dsp_timing(cell: Cell, pins: Collection[str], known: CellTiming) -> CellTiming:
+    """nextpnr takes each pin of an SB_MAC16 for a register's, whatever lies between them.
+
+    Project IceStorm lists whole paths for the UP5K's usual modes. These stages add up to those or more.
+    """
+    if setting(cell, "NEG_TRIGGER"):
+        raise Untimed("is clocked by the falling edge")
+    block, register = Block(pins, {"CLK"} & set(pins)), Register(291, 800)
+    for bus in "ABCD":
+        block.stage(bus, bus.lower(), register, setting(cell, f"{bus}_REG"))
+    block.path("a b", "byte_products", 4209)
+    for point in ("TOP_8x8_MULT_REG", "BOT_8x8_MULT_REG", "PIPELINE_16x16_MULT_REG1"):
+        block.stage("byte_products", point.lower(), register, setting(cell, point))
+        block.path(point.lower(), "summed_products", 3091)
+    block.stage("summed_products", "product", register, setting(cell, "PIPELINE_16x16_MULT_REG2"))
+
+    # The adder's halves count as one, since a carry may join them.
+    block.path("ADDSUBTOP ADDSUBBOT OLOADTOP OLOADBOT CI ACCUMCI SIGNEXTIN c d accumulator", "addends")
+    block.path("addends", "sum", 3513)
+    block.path("addends", "SIGNEXTOUT", 2000)
+    block.path("sum", "CO ACCUMCO", 723)
+    block.launch("accumulator", register.launch)
+    for half, operand in (("TOP", "a"), ("BOT", "b")):
+        byte_product = f"{half.lower()}_8x8_mult_reg"
+        addend = (operand, byte_product, "product", "")[setting(cell, f"{half}ADDSUB_LOWERINPUT")]
+        output = ("sum", "accumulator", byte_product, "product")[setting(cell, f"{half}OUTPUT_SELECT")]
+        block.path(addend, "addends")
+        block.path(output, "O", 1750)
+        if output in ("sum", "accumulator"):
+            block.setup("sum", 0)
+    block.setup("CE AHOLD BHOLD CHOLD DHOLD OHOLDTOP OHOLDBOT IRSTTOP IRSTBOT ORSTTOP ORSTBOT", 1125)
+    return block.finished()
+
+
+_DELAYS = Delays(
+    by_nextpnr="ICESTORM_(LC|RAM|SPRAM)|SB_GB|SB_IO",
+    models={"ICESTORM_DSP": _dsp_timing},
+    outside="ICESTORM_(PLL|[HL]FOSC)",
+    clock_pins="[RW]?CLK|CLOCK|(IN|OUT)PUT_CLK",
+)
 
 
 # The PLL's limits in MHz, as in Project IceStorm's icepll.
@@ -168,14 +208,15 @@ TARGET = Target(
             **occupying("sprams", 1, "SB_SPRAM256KA"),
         },
         carry_luts=_carry_luts,
-        caveat=_caveat,
     ),
     nextpnr=Nextpnr(
         tool="nextpnr-ice40",
-        pins=("--pcf", "top.pcf"),
-        routed=("--asc", "top.asc"),
+        pins_file="top.pcf",
+        pins_options=("--pcf", "top.pcf"),
+        packer_options=("--asc", "top.asc"),
         packer=("icepack", "top.asc", "top.bit"),
         suffix=".bin",
+        delays=_DELAYS,
         static_placer_luts=1_500,
         report_device=ICE40_UP5K,
     ),

@@ -1,23 +1,98 @@
-"""How a family's pins reach nextpnr, and how its routed design becomes a bitstream."""
+"""How a family is placed, routed, timed and packed. One that needs more than options overrides a method."""
 
 from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
 
-from .device import Device
+from amaranth_pairing._progress import Progress, Stage
+from amaranth_pairing._tools import FLOW_ADVICE, Tool, find_tool
+from amaranth_pairing.signoff.timing import Delays
+
+from .device import Device, Resources
+
+# The files of a job's folder: what nextpnr reads, what it writes for every family, and the packer's result.
+NETLIST = "netlist.json"
+ROUTED, SDF = "routed.json", "routed.sdf"
+BITSTREAM = "top.bit"
+
+
+class Job(NamedTuple):
+    """One design on its way through the tools, which run in `folder`."""
+
+    folder: Path
+    device: Device
+    used: Resources
+    seed: int
+    progress: Progress
+
+    def stage(self, name: str) -> Stage:
+        return Stage(name, self.folder / f"{name.replace(' ', '-')}.log", self.progress)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Nextpnr:
-    """The program `tool` reads `pins` and writes `routed`, each an option and a file.
+    """A family's nextpnr, and its packer.
 
-    The command `packer` then writes top.bit, and users know such a file by `suffix`.
-    A design of more than `static_placer_luts` gets the static placer.
-    A report that names no part is routed on `report_device`.
+    Attributes
+    ----------
+    tool, advice
+        The program, and how to get it.
+    pins_file, pins_options
+        The file that assigns the pins, as Amaranth's platform names it, and the options that read it.
+    packer_options, packer
+        The options that write what the packer reads, and the command that makes `BITSTREAM` of that.
+    suffix
+        Users know a bitstream by this.
+    delays
+        What completes nextpnr's timing.
+    static_placer_luts
+        A larger design gets the static placer.
+    report_device
+        A report that names no part is routed on this one.
+    harness_commands
+        Yosys's commands that give a report's harness the buffers that nextpnr does not add itself.
     """
 
     tool: str
-    pins: tuple[str, str]
-    routed: tuple[str, str]
+    advice: str = FLOW_ADVICE
+    pins_file: str
+    pins_options: tuple[str, ...]
+    packer_options: tuple[str, ...] = ()
     packer: tuple[str, ...]
     suffix: str
+    delays: Delays
     static_placer_luts: int
     report_device: Device
+    harness_commands: tuple[str, ...] = ()
+
+    def refusal(self, device: Device) -> str | None:
+        """Why this part of the family cannot be routed, if so."""
+        return None
+
+    def find(self) -> Tool:
+        return find_tool(self.tool, self.advice)
+
+    def find_packers(self) -> list[Tool]:
+        return [find_tool(self.packer[0], self.advice)]
+
+    def part_options(self, device: Device) -> list[str]:
+        return list(device.options)
+
+    def harness_pins(self, device: Device) -> str | None:
+        """A `pins_file` for `clk`, `serial_in` and `serial_out`, unless nextpnr chooses pins itself."""
+        return None
+
+    def recipe(self) -> str:
+        """What `arrange` depends on besides its job, for the cache."""
+        return ""
+
+    def arrange(self, job: Job) -> list[str]:
+        """Make the folder ready for placement, and give any further options."""
+        # The default placer packs wide datapaths so tightly that routing them takes many times as long.
+        is_large = job.used.luts > self.static_placer_luts or job.used.dsps > 40
+        return ["--placer", "static"] if is_large else []
+
+    def pack(self, job: Job) -> None:
+        """Write `BITSTREAM`, in a folder that holds all that nextpnr read and wrote."""
+        (packer,) = self.find_packers()
+        packer.run(*self.packer[1:], stage=job.stage("packing"))

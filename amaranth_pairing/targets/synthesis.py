@@ -3,21 +3,11 @@
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TypedDict
 
 from amaranth_pairing.errors import ToolError
+from amaranth_pairing.signoff.netlist import Cell
 
 from .device import Resources
-
-
-class Cell(TypedDict):
-    """A cell of Yosys's JSON netlist. A connection's bits are the numbers of nets; constants are strings."""
-
-    type: str
-    parameters: dict[str, str]
-    attributes: dict[str, str]
-    port_directions: dict[str, str]
-    connections: dict[str, list[int | str]]
 
 
 def occupying(resource: str, size: int, kinds: str) -> dict[str, tuple[str, int]]:
@@ -39,8 +29,6 @@ class Synthesis:
         Counts the LUT sites that carry cells block although no LUT cell stands there.
     check
         Raises `ToolError` for a cell that Yosys is known to get wrong.
-    caveat
-        Why nextpnr's clock cannot be trusted for a design with this cell, if so.
     timed_library
         The cell library with timing arcs, if Yosys has one.
     """
@@ -51,7 +39,6 @@ class Synthesis:
     sites: Mapping[str, tuple[str, int]] = field(hash=False)
     carry_luts: Callable[[list[Cell]], int] | None = None
     check: Callable[[Cell], None] | None = None
-    caveat: Callable[[Cell], str | None] | None = None
     timed_library: str | None = None
 
     def commands(self, top: str) -> list[str]:

@@ -95,7 +95,9 @@ class Target:
     assumed_mhz, cautious_mhz
         The clock of a design that has not been routed: for estimates, and for a build that has to meet it.
     nextpnr
-        None for a family whose netlists are handed over to Xilinx's placers.
+        None for a family that no open tool routes.
+    has_handover
+        Whether a build also leaves its netlist for openXC7 and Vivado.
     """
 
     name: str
@@ -108,6 +110,7 @@ class Target:
     has_free_bypass: bool = field(default=False, repr=False)
     has_shared_cells: bool = field(default=False, repr=False)
     needs_whole_rams: bool = field(default=False, repr=False)
+    has_handover: bool = field(default=False, repr=False)
     ram_shape: tuple[int, int] = field(repr=False)
     luts_a_dsp: int = field(repr=False)
     assumed_mhz: float = field(repr=False)

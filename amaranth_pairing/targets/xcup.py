@@ -61,6 +61,7 @@ TARGET = Target(
     "xcup",
     Tile(24, 16, unsigned=(26, 17), block="DSP48E2"),
     lut_inputs=6,
+    has_handover=True,
     ram_shape=xilinx.RAM_SHAPE,
     luts_a_dsp=173,  # on the VU9P
     assumed_mhz=200.0,  # a round number

@@ -11,10 +11,11 @@ from amaranth.hdl import Instance, IOValue, Module, Signal, Value
 
 from amaranth_pairing._tools import FLOW_ADVICE, find_yosys
 from amaranth_pairing.errors import ToolError
+from amaranth_pairing.signoff.netlist import Cell
 
 from .device import Resources
 from .pll import buffered, check_range
-from .synthesis import Cell, Synthesis, occupying
+from .synthesis import Synthesis, occupying
 
 # One 18 kbit half.
 RAM_SHAPE = (36, 512)

@@ -15,7 +15,7 @@ from amaranth_pairing.targets import Resources
 from ..design import Design, add_design_options, choose, naming_what_fits
 from ..modulus import add_multiplier_options, single_multiplier
 from ..options import Subparsers
-from ..summary import entry_rows, format_rows, tool_rows
+from ..summary import entry_rows, format_rows, path_rows, tool_rows
 
 
 def add_parser(subparsers: Subparsers) -> None:
@@ -23,7 +23,7 @@ def add_parser(subparsers: Subparsers) -> None:
     parser = subparsers.add_parser("report", help=summary, description=summary)
     add_design_options(parser, image=True)
     add_multiplier_options(parser)
-    parser.add_argument("--route", action="store_true", help="also place and route (ecp5 and ice40 only)")
+    parser.add_argument("--route", action="store_true", help="also place and route (every family but xcup)")
     parser.add_argument("--seed", type=int, default=1, help="the placer's seed (default: 1)")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     parser.set_defaults(handler=_handle)
@@ -60,6 +60,7 @@ def _as_json(info: CoreInfo, target: str, result: Report) -> str:
         "core": info.name,
         "target": target,
         **dataclasses.asdict(result),
+        "critical_path": [step._asdict() for step in result.critical_path],
         "entry": first.name,
         "cycles": first.cycles,
         "floor": first.floor,
@@ -79,4 +80,5 @@ def _as_text(info: CoreInfo, target: str, result: Report) -> str:
         rows.append(("logic delay", f"{result.logic_ns:.2f} ns (synthesised, without wires)"))
     if result.fmax_mhz is not None:
         rows.append(("clock", f"{result.fmax_mhz:.2f} MHz (routed on {result.device}, seed {result.seed})"))
+        rows += path_rows(result.critical_path)
     return format_rows(rows + entry_rows(info) + tool_rows(result))

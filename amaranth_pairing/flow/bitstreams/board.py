@@ -77,7 +77,7 @@ class Board:
 
     @property
     def is_xilinx(self) -> bool:
-        return get_target(self.device.target).nextpnr is None
+        return get_target(self.device.target).has_handover
 
     @property
     def bitstream_suffix(self) -> str:

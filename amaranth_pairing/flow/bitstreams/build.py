@@ -1,35 +1,24 @@
 """From a board's top level to a bitstream that meets its clock, and from there into the board."""
 
-import shutil
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from amaranth_pairing._cache import cached_directory, digest
+from amaranth_pairing._cache import digest
 from amaranth_pairing._files import check_writable, replace_file
 from amaranth_pairing._progress import Progress, Stage, silent
-from amaranth_pairing._tools import FLOW_ADVICE, Tool, find_tool, find_yosys, program_on_path
+from amaranth_pairing._tools import Tool, find_yosys, program_on_path
 from amaranth_pairing.errors import ToolError, UsageError
 from amaranth_pairing.targets import Resources, get_target
+from amaranth_pairing.targets.nextpnr import BITSTREAM, NETLIST
 
-from ..stages.floorplan import fix_sites, floorplan_key
-from ..stages.routing import (
-    DEFAULT_SEED,
-    ROUTING_LOG,
-    check_packing,
-    check_seed,
-    clock_reached,
-    find_nextpnr,
-    nextpnr_of,
-    nextpnr_options,
-    place_and_route,
-)
+from ..stages.routing import DEFAULT_SEED, check_seed, nextpnr_of, route
 from ..stages.synthesis import Netlist, synthesise
 from .board import Board, BoardTop
 from .handover import check_handover_folder, finish_handover, handover_files, write_handover
 from .xdc import elaborate_with_xdc
 from .xilinx_netlist import board_synthesis
-from .xilinx_tools import BITSTREAM, choose_toolchain
+from .xilinx_tools import NEXTPNR, Routed, choose_toolchain
 
 
 @dataclass(frozen=True)
@@ -58,7 +47,7 @@ def synthesise_top(top: BoardTop, progress: Progress) -> tuple[Netlist, str]:
         return synthesise(rtlil, "top", board_synthesis(target), progress), xdc
     files = top.board.platform().prepare(top, "top", emit_src=False).files
     netlist = synthesise(str(files["top.il"]), "top", get_target(target).synthesis, progress)
-    return netlist, str(files[nextpnr_of(target).pins[1]])
+    return netlist, str(files[nextpnr_of(target).pins_file])
 
 
 def build_bitstream(
@@ -72,10 +61,10 @@ def build_bitstream(
     """Build `top` into the file `path`. A build that fails or misses its clock leaves an earlier one whole.
 
     For a Xilinx board it also fills the folder that is named as `path` is, less the suffix. `toolchain`,
-    which is "openxc7", "vivado" or "none", then places the design. By default it is the first of them
-    that is installed and knows the part.
+    which is "nextpnr", "openxc7", "vivado" or "none", then places the design. By default it is the first of
+    them that is installed and knows the part.
 
-    Synthesis is cached, and so is routing for a Lattice board.
+    Synthesis is cached, and so is routing, unless openXC7 or Vivado does it.
 
     Raises
     ------
@@ -84,7 +73,7 @@ def build_bitstream(
     UsageError
         If `path` cannot be written, or the toolchain is not for this board.
     ToolError
-        If the clock is missed, or a tool is missing or fails.
+        If any path misses the clock, the bitstream would differ from the netlist, or a tool is missing or fails.
     """
     check_seed(seed)
     board = top.board
@@ -94,7 +83,7 @@ def build_bitstream(
     board.device.check_fit(Resources(luts=0, ffs=0, dsps=getattr(top.core, "dsp_count", 0), brams=0))
     if board.is_xilinx:
         return _build_xilinx(top, path, seed, choose_toolchain(board.device, toolchain), progress)
-    return _build_lattice(top, path, seed, progress)
+    return _build_directly(top, path, seed, progress)
 
 
 def _build_xilinx(
@@ -112,55 +101,57 @@ def _build_xilinx(
     top.board.device.check_fit(netlist.used)
     files = handover_files(top, netlist, xdc, seed, progress)
 
-    tools, logs = {"yosys": find_yosys().version}, {"synthesis": netlist.folder / "synthesis.log"}
     if toolchain is None:
         write_handover(folder, files, path)
-        return Bitstream(None, netlist.used, None, tools, logs, (), folder)
-    routed = finish_handover(folder, files, path, toolchain, progress)
-    logs["routing"] = folder / routed.log
-    return Bitstream(path, netlist.used, routed.fmax_mhz, tools | routed.tools, logs, (), folder)
+        return _result(netlist, None, None, folder)
+    if toolchain == NEXTPNR:
+        routed, bitstream = _route(top, files["top.json"], netlist.used, xdc, seed, progress)
+        write_handover(folder, files | {BITSTREAM: bitstream}, path)
+    else:
+        routed = finish_handover(folder, files, path, toolchain, progress)
+    return _result(netlist, path, routed, folder)
 
 
-def _build_lattice(top: BoardTop, path: Path, seed: int, progress: Progress) -> Bitstream:
+def _build_directly(top: BoardTop, path: Path, seed: int, progress: Progress) -> Bitstream:
     check_writable(path)
-    device = top.board.device
-    router = nextpnr_of(device.target)
-    packer_name, *packer_options = router.packer
-    yosys, nextpnr, packer = find_yosys(), find_nextpnr(device), find_tool(packer_name, FLOW_ADVICE)
-
+    nextpnr = nextpnr_of(top.board.device.target)
+    # Better to miss a tool now than after synthesis.
+    nextpnr.find()
+    nextpnr.find_packers()
     netlist, pins = synthesise_top(top, progress)
-    device.check_fit(netlist.used)
+    top.board.device.check_fit(netlist.used)
+    design = (netlist.folder / "netlist.json").read_bytes()
+    routed, bitstream = _route(top, design, netlist.used, pins, seed, progress)
+    replace_file(path, bitstream)
+    return _result(netlist, path, routed, None)
 
-    options = nextpnr_options(device, netlist.used, top.mhz, seed)
-    options += ["--json", "netlist.json", *router.pins, *router.routed]
 
-    def fill(folder: Path) -> None:
-        copy = Path(shutil.copy(netlist.folder / "netlist.json", folder))
-        (folder / router.pins[1]).write_text(pins)
-        check_packing(folder, copy.name, device, netlist.used, progress, *router.pins)
-        fix_sites(copy, device, netlist.used, seed, progress)
-        place_and_route(folder, device, options, progress)
-        if clock_reached(folder) >= top.mhz:
-            packer.run(*packer_options, stage=Stage("packing", folder / "packing.log", progress))
-        copy.unlink()
-        (folder / router.routed[1]).unlink()
+def _route(
+    top: BoardTop, design: bytes, used: Resources, pins: str, seed: int, progress: Progress
+) -> tuple[Routed, bytes]:
+    """From a JSON netlist to a bitstream, with the family's nextpnr."""
+    routing = route(
+        lambda folder: (folder / NETLIST).write_bytes(design),
+        digest(design),
+        device=top.board.device,
+        used=used,
+        pins=pins,
+        mhz=top.mhz,
+        seed=seed,
+        for_bitstream=True,
+        progress=progress,
+    )
+    timing, version = routing.timing(), nextpnr_of(top.board.device.target).find().version
+    logs = {"routing": routing.log, "critical path": timing.log}
+    return Routed(timing.mhz, {"nextpnr": version}, logs), routing.bitstream(top.mhz)
 
-    key = digest(netlist.key, pins, *options, floorplan_key(device), nextpnr.version, packer.version)
-    folder = cached_directory("bitstream", key, fill)
-    fmax_mhz = clock_reached(folder)
-    if fmax_mhz < top.mhz:
-        raise ToolError(
-            f"the design reaches {fmax_mhz:.2f} MHz, not {top.mhz:g}, so no bitstream was made; lower the "
-            f"clock or try another seed (the critical path is in {folder / ROUTING_LOG})"
-        )
-    replace_file(path, (folder / "top.bit").read_bytes())
+
+def _result(netlist: Netlist, path: Path | None, routed: Routed | None, handover: Path | None) -> Bitstream:
+    tools, logs = {"yosys": find_yosys().version}, {"synthesis": netlist.folder / "synthesis.log"}
+    if routed is None:
+        return Bitstream(path, netlist.used, None, tools, logs, (), handover)
     return Bitstream(
-        path=path,
-        used=netlist.used,
-        fmax_mhz=fmax_mhz,
-        tools={"yosys": yosys.version, "nextpnr": nextpnr.version},
-        logs={"synthesis": netlist.folder / "synthesis.log", "routing": folder / ROUTING_LOG},
-        notes=netlist.caveats,
+        path, netlist.used, routed.fmax_mhz, tools | routed.tools, logs | routed.logs, (), handover
     )
 
 

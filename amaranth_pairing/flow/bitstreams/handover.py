@@ -10,12 +10,14 @@ from amaranth_pairing._cache import cache_root, digest
 from amaranth_pairing._files import replace_files, replace_paths, writing_to
 from amaranth_pairing._progress import Progress
 from amaranth_pairing.errors import InputError, ToolError
+from amaranth_pairing.targets.nextpnr import BITSTREAM
+from amaranth_pairing.targets.xc7.parts import xray_part
 
 from ..stages.synthesis import Netlist
 from .board import BoardTop
 from .xdc import word
 from .xilinx_netlist import NETLISTS, convert_netlist
-from .xilinx_tools import BITSTREAM, SCRIPTS, Routed, finish, xray_part
+from .xilinx_tools import SCRIPTS, Routed, finish
 
 # Lists what a build wrote, so that the next one can tell that from a user's files and edits.
 _MANIFEST = ".generated"
@@ -82,7 +84,7 @@ def finish_handover(
                 write_handover(folder, made, bitstream)
             raise ToolError(f"{error}; the netlist and the tool's reports are in {folder}") from None
         write_handover(folder, _files_in(scratch), bitstream)
-    return routed
+    return routed._replace(logs={stage: folder / log.name for stage, log in routed.logs.items()})
 
 
 def _files_in(folder: Path) -> dict[str, bytes]:

@@ -4,12 +4,13 @@ import dataclasses
 import json
 import re
 from pathlib import Path
-from typing import TypedDict
 
 from amaranth_pairing._cache import cached_directory, digest
 from amaranth_pairing._progress import Progress
+from amaranth_pairing.signoff.netlist import Cell, Module
+from amaranth_pairing.signoff.xray import prepare
 from amaranth_pairing.targets import get_target
-from amaranth_pairing.targets.synthesis import Cell, Synthesis
+from amaranth_pairing.targets.synthesis import Synthesis
 
 from ..stages.synthesis import Netlist, run_yosys
 
@@ -32,19 +33,6 @@ _CONVERSION = (
 )
 
 
-class _Net(TypedDict):
-    attributes: dict[str, str]
-
-
-class _Module(TypedDict):
-    """As much of a module of Yosys's JSON as is read here."""
-
-    attributes: dict[str, str]
-    ports: object
-    cells: dict[str, Cell]
-    netnames: dict[str, _Net]
-
-
 def board_synthesis(target: str) -> Synthesis:
     """The family's synthesis, kept from turning a synchroniser into a shift register in one LUT."""
     return dataclasses.replace(get_target(target).synthesis, prepare=("setattr -set keep 1 a:ASYNC_REG",))
@@ -61,10 +49,11 @@ def convert_netlist(netlist: Netlist, progress: Progress) -> Path:
         for path in (folder / name for name in NETLISTS):
             path.write_bytes(re.sub(rb'Yosys \d.*"', b'Yosys"', path.read_bytes(), count=1))
 
-    return cached_directory("conversion", digest(netlist.key, Path(__file__).read_bytes()), fill)
+    sources = (Path(file).read_bytes() for file in (__file__, prepare.__file__))
+    return cached_directory("conversion", digest(netlist.key, *sources), fill)
 
 
-def _bare(modules: dict[str, _Module]) -> dict[str, object]:
+def _bare(modules: dict[str, Module]) -> dict[str, object]:
     """The top module without Yosys's notes, and the ports of the primitives that it uses."""
     top = modules["top"]
     top["cells"] = {name: cell for name, cell in top["cells"].items() if cell["type"] != "$scopeinfo"}
@@ -72,6 +61,7 @@ def _bare(modules: dict[str, _Module]) -> dict[str, object]:
         item["attributes"] = {k: v for k, v in item["attributes"].items() if k in _KEPT_ATTRIBUTES}
     for cell in top["cells"].values():
         _trim_output_values(cell)
+    prepare.prepare_netlist(top["cells"])
     library = {
         kind: {"attributes": {"blackbox": 1}, "ports": modules[kind]["ports"]}
         for kind in sorted({cell["type"] for cell in top["cells"].values()})

@@ -1,4 +1,4 @@
-"""openXC7 and Vivado: which of them is installed, and running its script in a hand-over folder."""
+"""Which toolchain places a Xilinx design, and running the script of openXC7 or Vivado in a hand-over folder."""
 
 import re
 from pathlib import Path
@@ -7,9 +7,13 @@ from typing import NamedTuple
 from amaranth_pairing._progress import Progress, Stage
 from amaranth_pairing._tools import program_on_path
 from amaranth_pairing.errors import ToolError, UsageError
-from amaranth_pairing.targets import Device
+from amaranth_pairing.targets import Device, get_target
+from amaranth_pairing.targets.nextpnr import BITSTREAM
+from amaranth_pairing.targets.xc7.parts import xray_part
 
-BITSTREAM = "top.bit"
+from ..stages.routing import nextpnr_of
+
+NEXTPNR = "nextpnr"
 SCRIPTS = {"openxc7": "openxc7.sh", "vivado": "vivado.tcl"}
 # To be run in the folder.
 COMMANDS = {
@@ -17,55 +21,46 @@ COMMANDS = {
     "vivado": ("vivado", "-mode", "batch", "-nolog", "-nojournal", "-notrace", "-source", SCRIPTS["vivado"]),
 }
 _PROGRAMS = {"openxc7": ("nextpnr-xilinx", "fasm2frames", "xc7frames2bit", "sh"), "vivado": ("vivado",)}
-_XRAY_FAMILIES = {"a": "artix7", "k": "kintex7", "s": "spartan7", "z": "zynq7"}
-
-
-class XrayPart(NamedTuple):
-    """A part as Project X-Ray names it. `chip` lacks the speed grade."""
-
-    family: str
-    chip: str
-    part: str
 
 
 class Routed(NamedTuple):
-    """`log` is a name within the folder."""
-
     fmax_mhz: float
     tools: dict[str, str]
-    log: str
-
-
-def xray_part(device: Device) -> XrayPart | None:
-    """None if openXC7 has no such family. Its database has no industrial or low-power grades."""
-    match = re.fullmatch(r"xc7([aksz])(\d+t?)i?-?([a-z]{3}\d+)(-\d)l?", device.name.lower())
-    if match is None:
-        return None
-    family, size, package, speed = match.groups()
-    chip = f"xc7{family}{size}{package}"
-    return XrayPart(_XRAY_FAMILIES[family], chip, chip + speed)
+    logs: dict[str, Path]
 
 
 def toolchains_for(device: Device) -> list[str]:
-    return [name for name in SCRIPTS if name != "openxc7" or xray_part(device)]
+    nextpnr = get_target(device.target).nextpnr
+    is_able = {NEXTPNR: nextpnr and not nextpnr.refusal(device), "openxc7": xray_part(device), "vivado": True}
+    return [name for name, able in is_able.items() if able]
 
 
 def choose_toolchain(device: Device, wanted: str | None) -> str | None:
     """The toolchain that will place a design, or None if the build is to end with the hand-over."""
     able = toolchains_for(device)
     if wanted is None:
-        return next((name for name in able if not _missing(name)), None)
+        return next((name for name in able if not _lack(name, device)), None)
     if wanted == "none":
         return None
     if wanted not in able:
         raise UsageError(f"the toolchain for the {device.name} is {', '.join(able)} or none, not {wanted!r}")
-    if missing := _missing(wanted):
-        raise ToolError(f"the {wanted} toolchain needs {', '.join(missing)} on the PATH")
+    if lack := _lack(wanted, device):
+        raise ToolError(lack)
     return wanted
 
 
-def _missing(toolchain: str) -> list[str]:
-    return [program for program in _PROGRAMS[toolchain] if program_on_path(program) is None]
+def _lack(toolchain: str, device: Device) -> str | None:
+    """What is missing, if anything."""
+    if toolchain == NEXTPNR:
+        nextpnr = nextpnr_of(device.target)
+        try:
+            nextpnr.find()
+            nextpnr.find_packers()
+        except ToolError as error:
+            return str(error)
+    elif missing := [program for program in _PROGRAMS[toolchain] if program_on_path(program) is None]:
+        return f"the {toolchain} toolchain needs {', '.join(missing)} on the PATH"
+    return None
 
 
 def finish(folder: Path, toolchain: str, progress: Progress) -> Routed:
@@ -81,4 +76,4 @@ def finish(folder: Path, toolchain: str, progress: Progress) -> Routed:
     made = re.search(r"^Made top\.bit with (\S+) (.*); it reaches ([\d.]+) MHz", printed, re.M)
     if made is None or not (folder / BITSTREAM).is_file():
         raise ToolError(f"{toolchain} ended without a bitstream")
-    return Routed(float(made[3]), {made[1]: made[2] or "unknown"}, log.name)
+    return Routed(float(made[3]), {made[1]: made[2] or "unknown"}, {"routing": log})

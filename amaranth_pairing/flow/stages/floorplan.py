@@ -16,9 +16,9 @@ from pathlib import Path
 
 from amaranth_pairing._cache import digest
 from amaranth_pairing._progress import Progress
+from amaranth_pairing.signoff.netlist import Cell
 from amaranth_pairing.targets import Device, Resources
 from amaranth_pairing.targets.device import Floorplan, Site
-from amaranth_pairing.targets.synthesis import Cell
 
 # Nets with more pins than this are clocks, enables and constants, which say nothing of what belongs together.
 _MAX_PINS = 40

@@ -18,16 +18,12 @@ _READERS = {".il": "read_rtlil", ".v": "read_verilog"}
 
 @dataclass(frozen=True)
 class Netlist:
-    """A synthesised design. `folder` is a cache entry with `netlist.json` and `synthesis.log`.
-
-    `caveats` say where nextpnr's clock for this netlist cannot be trusted.
-    """
+    """A synthesised design. `folder` is a cache entry with `netlist.json` and `synthesis.log`."""
 
     key: str
     folder: Path
     used: Resources
     cells: dict[str, int]
-    caveats: tuple[str, ...]
 
 
 def run_yosys(
@@ -64,10 +60,9 @@ def synthesise_file(
     if synthesis.check:
         for cell in cells:
             synthesis.check(cell)
-    caveats = set(map(synthesis.caveat, cells)) if synthesis.caveat else set()
     kinds = Counter(cell["type"] for cell in cells if cell["type"] != "$scopeinfo")
     used = synthesis.count(cells)
-    return Netlist(key, folder, used, dict(sorted(kinds.items())), tuple(sorted(filter(None, caveats))))
+    return Netlist(key, folder, used, dict(sorted(kinds.items())))
 
 
 def run_in_harness(

@@ -1,8 +1,10 @@
-"""Xilinx's 7-series: Spartan-7, Artix-7, Kintex-7, Virtex-7 and Zynq-7000."""
+"""The parts of the 7-series, and their names in Vivado and in Project X-Ray."""
 
-from . import xilinx
-from .device import Device, Parts
-from .target import Target, Tile
+import re
+from typing import NamedTuple
+
+from .. import xilinx
+from ..device import Device, Parts
 
 # As in the data sheets DS180 and DS190.
 _CAPACITIES = xilinx.capacities(
@@ -55,7 +57,7 @@ def _read_part(spelled: str) -> Device | None:
     if power and part.temperature == "i":
         variant, power = ("", "IL") if part.chip.startswith("xc7s") else ("i", "L")
     grade = f"-{part.speed}{power}" if part.speed else ""
-    return Device(part.chip + variant + part.package + grade, "xc7", _CAPACITIES[part.chip])
+    return Device(part.chip + variant + part.package + grade, "xc7", _CAPACITIES[part.chip], report_mhz=100)
 
 
 def _processor_cell(device: Device) -> str | None:
@@ -63,29 +65,31 @@ def _processor_cell(device: Device) -> str | None:
     return "PS7" if device.name.lower().startswith("xc7z") else None
 
 
-class Series7Pll(xilinx.XilinxPll):
-    _FAMILY = "7-series"
-    _PRIMITIVE = "PLLE2_BASE"
-    _INPUT = (19, 400)
-    _MAX_FEEDBACK_DIV = 64
-
-
-TARGET = Target(
-    "xc7",
-    # 24x16 leaves port bits idle, but the common factor of 8 lets many more products pair up.
-    Tile(24, 16, unsigned=(24, 17), block="DSP48E1"),
-    lut_inputs=6,
-    ram_shape=xilinx.RAM_SHAPE,
-    luts_a_dsp=264,  # on the Artix-7 100T
-    assumed_mhz=100.0,  # a round number
-    cautious_mhz=50,
-    parts=Parts(
-        chips=tuple(_CAPACITIES),
-        prefix="xc",
-        read=_read_part,
-        usual=("xc7a35ticsg324-1L", "xc7a100tcsg324-1", "xc7k325tffg900-2", "xc7z020clg400-1"),
-        processor_cell=_processor_cell,
-    ),
-    pll=Series7Pll,
-    synthesis=xilinx.synthesis("xc7", timed_library="+/xilinx/cells_sim.v"),
+PARTS = Parts(
+    chips=tuple(_CAPACITIES),
+    prefix="xc",
+    read=_read_part,
+    usual=("xc7a35ticsg324-1L", "xc7a100tcsg324-1", "xc7k325tffg900-2", "xc7z020clg400-1"),
+    processor_cell=_processor_cell,
 )
+XC7A200T = Device("xc7a200tsbg484-1", "xc7", _CAPACITIES["xc7a200t"], report_mhz=100)
+
+_XRAY_FAMILIES = {"a": "artix7", "k": "kintex7", "s": "spartan7", "z": "zynq7"}
+
+
+class XrayPart(NamedTuple):
+    """A part as Project X-Ray names it. `chip` lacks the speed grade."""
+
+    family: str
+    chip: str
+    part: str
+
+
+def xray_part(device: Device) -> XrayPart | None:
+    """None if X-Ray has no such family. Its database has no industrial or low-power grades."""
+    match = re.fullmatch(r"xc7([aksz])(\d+t?)i?-?([a-z]{3,4}\d+)(-\d)i?l?", device.name.lower())
+    if match is None:
+        return None
+    family, size, package, speed = match.groups()
+    chip = f"xc7{family}{size}{package}"
+    return XrayPart(_XRAY_FAMILIES[family], chip, chip + speed)

@@ -1,0 +1,165 @@
+"""The 7-series in nextpnr's himbaechel back end, and its bitstream by Project X-Ray."""
+
+import csv
+import json
+import re
+from pathlib import Path
+
+from amaranth_pairing._cache import digest
+from amaranth_pairing._tools import XILINX_ADVICE, Tool, find_tool
+from amaranth_pairing.errors import ToolError
+from amaranth_pairing.signoff.netlist import read_cells, top_of
+from amaranth_pairing.signoff.xray import frames, prepare
+from amaranth_pairing.signoff.xray.audit import complete_fasm
+from amaranth_pairing.signoff.xray.database import Database
+from amaranth_pairing.signoff.xray.delays import DELAYS
+
+from ..device import Device
+from ..nextpnr import BITSTREAM, NETLIST, ROUTED, Job, Nextpnr
+from . import annealing, floorplan, springs
+from .parts import XC7A200T
+
+# The chips that nextpnr has: the die of each, and the package to assume.
+_CHIPS = {
+    "xc7a35t": ("xc7a50t", "csg324"),
+    "xc7a50t": ("xc7a50t", "csg324"),
+    "xc7a100t": ("xc7a100t", "csg324"),
+    "xc7a200t": ("xc7a200t", "sbg484"),
+    "xc7s50": ("xc7s50", "csga324"),
+    "xc7z010": ("xc7z010", "clg400"),
+    "xc7z020": ("xc7z020", "clg400"),
+}
+_NAME = re.compile(r"(?P<chip>xc7[a-z]+\d+t?)[il]?(?P<package>[a-z]{3,4}\d+)?(?P<speed>-\d)?", re.IGNORECASE)
+_FASM = "top.fasm"
+
+# nextpnr runs these in its own Python, with the design as `ctx`.
+_SCRIPTS = {
+    # Its placers bind a cell that has this attribute. One bound here would be missing from the FASM.
+    "pre-place": """
+import json
+
+with open("bels.json") as file:
+    for name, bel in json.load(file).items():
+        ctx.cells[name].setAttr("BEL", bel)
+""",
+    # The router permutes a LUT's inputs and then renames them, after which the SDF has only guesses for
+    # their wires. The FASM is written by then, so they can have their names back.
+    "pre-route": """
+def inputs(cell):
+    return {pin: port.net.name for pin, port in cell.ports if pin[0] == "A" and port.net}
+
+unpermuted = {name: inputs(cell) for name, cell in ctx.cells if cell.type == "SLICE_LUTX"}
+""",
+    "post-route": """
+for name, nets in unpermuted.items():
+    for pin in inputs(ctx.cells[name]):
+        ctx.disconnectPort(name, pin)
+    for pin, net in nets.items():
+        ctx.connectPort(net, name, pin)
+""",
+}
+
+
+def _chip(device: Device) -> str:
+    match = _NAME.match(device.name)
+    return match["chip"].lower() if match else device.name
+
+
+def _part(device: Device) -> str:
+    """X-Ray's name, with a usual package and the slowest grade where the device has none."""
+    match = _NAME.match(device.name.lower())
+    assert match, "`refusal` lets no other pass"
+    return match["chip"] + (match["package"] or _CHIPS[match["chip"]][1]) + (match["speed"] or "-1")
+
+
+def _shared(tool: Tool, name: str) -> Path:
+    path = (tool.share or Path()) / name
+    if not path.exists():
+        raise ToolError(f"{tool.name} lacks its data, {path}; {XILINX_ADVICE}")
+    return path
+
+
+class _XilinxNextpnr(Nextpnr):
+    def refusal(self, device: Device) -> str | None:
+        if _chip(device) in _CHIPS:
+            return None
+        return f"no open tool here routes the {device.name}, only the {', '.join(_CHIPS)}"
+
+    def find_packers(self) -> list[Tool]:
+        return [find_tool(name, self.advice) for name in self.packer]
+
+    def _database(self, device: Device) -> Database:
+        return Database(_shared(self.find_packers()[0], "prjxray/database"), _part(device))
+
+    def part_options(self, device: Device) -> list[str]:
+        die, _ = _CHIPS[_chip(device)]
+        chipdb = _shared(self.find(), f"nextpnr/himbaechel/xilinx/chipdb-{die}.bin")
+        # It refuses a Spartan's name, and takes nothing but the package from a name anyway.
+        return ["--device", _part(device).replace("xc7s", "xc7a"), "--chipdb", str(chipdb)]
+
+    def harness_pins(self, device: Device) -> str:
+        # The positive pins of the multi-region clock inputs, all of which can drive a BUFG.
+        table = self._database(device).part_file.with_name("package_pins.csv").read_text(encoding="utf-8")
+        pins = {row["pin"]: row["pin_function"] for row in csv.DictReader(table.splitlines())}
+        clocks = [pin for pin, use in pins.items() if re.match(r"IO_L\d+P_.*MRCC", use)]
+        others = [pin for pin, use in pins.items() if re.fullmatch(r"IO_L\d+[PN]_T\d_\d+", use)]
+        return "".join(
+            f"set_property LOC {pin} [get_ports {port}]\nset_property IOSTANDARD LVCMOS33 [get_ports {port}]\n"
+            for port, pin in (("clk", clocks[0]), ("serial_in", others[0]), ("serial_out", others[1]))
+        )
+
+    def recipe(self) -> str:
+        sources = (__file__, *(module.__file__ for module in (prepare, floorplan, springs, annealing)))
+        return digest(*(Path(str(source)).read_bytes() for source in sources))
+
+    def arrange(self, job: Job) -> list[str]:
+        design = json.loads((job.folder / NETLIST).read_bytes())
+        prepare.prepare_netlist(top_of(design["modules"])["cells"])
+        (job.folder / NETLIST).write_text(json.dumps(design), encoding="utf-8")
+        (job.folder / "bels.json").write_text(json.dumps(self._plan(job)), encoding="utf-8")
+        options = []
+        for moment, script in _SCRIPTS.items():
+            (job.folder / f"{moment}.py").write_text(script, encoding="utf-8")
+            options += [f"--{moment}", f"{moment}.py"]
+        return options
+
+    def _plan(self, job: Job) -> dict[str, str]:
+        packed = job.folder / "packed.json"
+        inputs = [*self.part_options(job.device), "--json", NETLIST, *self.pins_options]
+        self.find().run(*inputs, "--pack-only", "--write", packed.name, stage=job.stage("cell packing"))
+        cells = read_cells(packed)
+        packed.unlink()
+        job.progress("floorplan: started")
+        return floorplan.plan_bels(cells, list(self._database(job.device).tiles.values()), job.seed)
+
+    def pack(self, job: Job) -> None:
+        folder, database = job.folder, self._database(job.device)
+        job.progress("audit of the FASM: started")
+        wanted, placed = read_cells(folder / NETLIST), read_cells(folder / ROUTED)
+        fasm = complete_fasm((folder / _FASM).read_text(encoding="utf-8"), wanted, placed, database)
+        assembled = frames.assemble(fasm, database)
+        (folder / "top.frames").write_text(frames.frames_text(assembled), encoding="ascii")
+
+        writer, reader = self.find_packers()
+        part = ("--part_file", str(database.part_file))
+        files = ("--frm_file", "top.frames", "--output_file", BITSTREAM)
+        writer.run(*part, "--part_name", database.part, *files, stage=job.stage("packing"))
+        reader.run(
+            *part, *frames.BITREAD_OPTIONS, "-o", "top.bits", BITSTREAM, stage=job.stage("reading back")
+        )
+        frames.compare(assembled, (folder / "top.bits").read_text(encoding="ascii"))
+
+
+NEXTPNR = _XilinxNextpnr(
+    tool="nextpnr-himbaechel-xilinx",
+    advice=XILINX_ADVICE,
+    pins_file="top.xdc",
+    pins_options=("--vopt", "xdc=top.xdc"),
+    packer_options=("--vopt", f"fasm={_FASM}"),
+    packer=("xc7frames2bit", "bitread"),
+    suffix=".bit",
+    delays=DELAYS,
+    static_placer_luts=0,
+    report_device=XC7A200T,
+    harness_commands=("clkbufmap -buf BUFG O:I", "iopadmap -bits -inpad IBUF O:I -outpad OBUF I:O harness"),
+)
