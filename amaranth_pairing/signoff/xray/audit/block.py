@@ -75,7 +75,7 @@ class Block:
             self.refuse(f"{parameter} is {text}, which is not a whole number")
         return value
 
-    def choice(self, parameter: str, default: _Choice, others: Collection[_Choice] = ()) -> _Choice:
+    def choice(self, parameter: str, default: _Choice, others: Collection[int | str] = ()) -> _Choice:
         """A parameter, which is refused unless it has a value whose bits are known."""
         if isinstance(default, int):
             value = self.number(parameter, default)

@@ -184,12 +184,11 @@ class _Half:
         lanes = max(self.block.number(f"WRITE_WIDTH_{port.letter}") // 9, 1)
         is_double = self._is_double("WRITE")
         if is_double and port.letter == "A":
-            return
-        for index in range(8 if is_double else 4):
-            if self.is_whole or (port.letter == "B" and not is_double):
-                lane = index % lanes
-            else:
-                lane = index // 2 % lanes
+            nets, lanes = ["0"], 1
+        elif port.letter == "B" and lanes == 2 and not self.is_whole and nets[0] != nets[1]:
+            self.block.refuse(f"nextpnr crosses the two byte enables of {pin}")
+        for index in range(8 if is_double and port.letter == "B" else 4):
+            lane = (index if self.is_whole else index // 2) % lanes
             self.block.expect_pin(f"{pin}[{lane}]", nets[lane], self._wire(pin, index))
 
     def _data(self, port: str) -> None:

@@ -23,6 +23,10 @@ class Source(enum.Enum):
 
 _CONSTANTS = {"GND_WIRE": Source.LOW, "VCC_WIRE": Source.HIGH}
 _LUT_OUTPUT = re.compile(r"CLBL[LM]_(L|LL|M)_([A-D])")
+# The router passes nets, even constants, through idle LUTs. These are their tables, and the pins they copy.
+_COPIED_INPUT: dict[int | None, int] = {
+    sum(1 << row for row in range(64) if row >> pin & 1): pin + 1 for pin in range(6)
+}
 _INTERCONNECT = ("INT_L", "INT_R")
 
 
@@ -40,6 +44,9 @@ class Wiring:
             if wire in passed:
                 return Source.NOTHING
             passed.add(wire)
+            if self._lut_table(wire) == 0:
+                # nextpnr may take a 0 from a LUT that it leaves blank.
+                return Source.LOW
             for tile, name in self._node(wire):
                 chosen = self._chosen_in(tile).get(name)
                 if driver := chosen or self._unchosen_in(self._type(tile)).get(name):
@@ -47,17 +54,22 @@ class Wiring:
                     wire = tile, driver
                     break
             else:
-                return self._origin(wire) if is_routed else Source.NOTHING
+                if (pin := _COPIED_INPUT.get(self._lut_table(wire))) is None:
+                    return self._origin(wire) if is_routed else Source.NOTHING
+                wire = wire[0], f"{wire[1]}{pin}"
         return _CONSTANTS[wire[1]]
+
+    def _lut_table(self, wire: Wire) -> int | None:
+        """The truth table of the LUT whose output this is, if there is one and it is not a memory."""
+        tile, name = wire
+        if (match := _LUT_OUTPUT.fullmatch(name)) is None:
+            return None
+        lut = f"{slice_name(tile, int(match[1] == 'L'))}.{match[2]}LUT"
+        table, *modes = (self._tiles.get(tile, {}).get(f"{lut}.{part}", 0) for part in ("INIT", "RAM", "SRL"))
+        return None if any(modes) else table
 
     def _origin(self, wire: Wire) -> Source:
         """What is on a wire that no connection drives: a cell's output, unless it is a loose end."""
-        tile, name = wire
-        if match := _LUT_OUTPUT.fullmatch(name):
-            lut = f"{slice_name(tile, int(match[1] == 'L'))}.{match[2]}LUT"
-            # nextpnr may take a 0 from a LUT that it leaves blank.
-            is_used = any(self._tiles.get(tile, {}).get(f"{lut}.{part}") for part in ("INIT", "RAM", "SRL"))
-            return Source.SIGNAL if is_used else Source.LOW
         tracks = [name for tile, name in self._node(wire) if self._type(tile) in _INTERCONNECT]
         return Source.SIGNAL if all(name.startswith("LOGIC_OUTS") for name in tracks) else Source.NOTHING
 
