@@ -38,7 +38,14 @@ EXAMPLES = (
         "lightweight",
         "The lightweight pairing core, which needs no DSP block.",
         "lightweight",
-        {"icebreaker": 24, "ulx3s": 60, "orangecrab": 60, "ecpix5": 60, "arty_a7_35": 80},
+        {
+            "icebreaker": 24,
+            "ulx3s": 60,
+            "orangecrab": 60,
+            "ecpix5": 60,
+            "arty_a7_35": 80,
+            "tang_primer_20k": 81,
+        },
     ),
     _example(
         "programmable",

@@ -10,13 +10,13 @@ device.py      a part, its capacity, and a family's `Parts`
 synthesis.py   how Yosys maps to a family, and what its cells occupy
 nextpnr.py     how a family is routed and packed
 pll.py         what every PLL offers
-ecp5.py  ice40.py  xc7.py  xcup.py   the families; xilinx.py has what the last two share
+ecp5.py  gowin.py  ice40.py  xc7.py  xcup.py   the families; xilinx.py has what the last two share
 """
 
 from amaranth_pairing._checks import require_type
 from amaranth_pairing.errors import UsageError
 
-from . import ecp5, ice40, xc7, xcup
+from . import ecp5, gowin, ice40, xc7, xcup
 from .device import Device, FitError, Resources, spelling
 from .target import LUT_TILE, Target, Tile
 
@@ -34,7 +34,7 @@ __all__ = [
     "get_target",
 ]
 
-TARGETS = (ecp5.TARGET, ice40.TARGET, xc7.TARGET, xcup.TARGET)
+TARGETS = (ecp5.TARGET, ice40.TARGET, xc7.TARGET, xcup.TARGET, gowin.TARGET)
 TARGET_NAMES = tuple(target.name for target in TARGETS)
 DEFAULT_TARGET = ecp5.TARGET
 

@@ -22,7 +22,7 @@ from tests.arithmetic.conformance import check_results, hard_pairs
 # Yosys takes seconds only to read Xilinx's cell libraries.
 TARGETS = ["ecp5", "ice40", *(pytest.param(name, marks=pytest.mark.slow) for name in ("xc7", "xcup"))]
 MODELS = Path(__file__).parent / "models"
-CELL_LIBRARIES = {"ecp5": "ecp5", "ice40": "ice40", "xc7": "xilinx", "xcup": "xilinx"}
+CELL_LIBRARIES = {"ecp5": "ecp5", "ice40": "ice40", "xc7": "xilinx", "xcup": "xilinx", "gowin": "gowin"}
 ICE40_MACROS = """`define SB_DFF_INIT initial Q = 0;
 `define ICE40_DEFAULT_ASSIGNMENT_0
 `define ICE40_DEFAULT_ASSIGNMENT_1

@@ -140,7 +140,7 @@ def test_a_waveform(run, tmp_path):
         (("pairing", "--frobnicate"), 2, "unrecognized arguments"),
         (("pairing", "--core", "fast"), 2, "balanced"),
         (("pairing", "--curve", "p256"), 2, "bls12-381"),
-        (("pairing", "--target", "gowin"), 2, "ecp5"),
+        (("pairing", "--target", "cyclone"), 2, "ecp5"),
         (("pairing", "--engine", "vcs"), 2, "cxxrtl"),
         (("pairing", "--engine", "cxxrtl", "--port", "tty"), 2, "--engine does not go with --port"),
         (("pairing", "--baud", "9600"), 2, "--baud needs --port"),

@@ -11,6 +11,7 @@ from amaranth_pairing.flow import Resources, find_device
 from amaranth_pairing.targets import LUT_TILE, TARGETS
 from amaranth_pairing.targets.device import spelling
 
+LATTICE = ("ecp5", "ice40")
 # All that had a name before other parts did. Sweeps store these.
 STORED = [
     "LFE5U-85F-6BG381",
@@ -57,6 +58,13 @@ def test_every_start_that_meant_a_part_still_does(name):
         ("LFE5UM5G-45F", "LFE5UM5G-45F-8BG381", 72),
         ("up5k", "iCE40UP5K-SG48", 8),
         ("ICE40UP3K-UWG30ITR50", "iCE40UP3K-UWG30", 4),
+        ("GW2A-18", "GW2A-LV18PG256C8/I7", 48),
+        ("gw2a-18c", "GW2A-LV18PG256C8/I7", 48),
+        ("GW2A-LV18PG256C7/I6", "GW2A-LV18PG256C7/I6", 48),
+        ("GW2A-LV18PG256CC8I7", "GW2A-LV18PG256CC8/I7", 48),
+        ("GW2A-LV18PG256C", "GW2A-LV18PG256CC8/I7", 48),
+        ("GW2AR-18", "GW2AR-LV18QN88C8/I7", 48),
+        ("GW2AR-LV18QN88PFC9", "GW2AR-LV18QN88PFC9/I8", 48),
         ("Arty-A7-35", "xc7a35ticsg324-1L", 90),
     ],
 )
@@ -74,10 +82,12 @@ def test_capacities_are_in_the_units_of_a_report():
 @pytest.mark.parametrize("target", TARGETS, ids=lambda target: target.name)
 def test_every_chip_is_found_in_its_own_family(target):
     for chip in target.parts.chips:
-        assert (find_device(chip).target, find_device(chip).name[: len(chip)]) == (target.name, chip)
+        # Gowin's ordering codes have the core voltage in the middle.
+        name = find_device(chip).name.replace("-LV", "-")
+        assert (find_device(chip).target, name[: len(chip)]) == (target.name, chip)
 
 
-@pytest.mark.parametrize("name", [name for name in BOARD_NAMES if not get_board(name).is_xilinx])
+@pytest.mark.parametrize("name", [name for name in BOARD_NAMES if get_board(name).device.target in LATTICE])
 def test_nextpnrs_options_are_those_that_amaranth_gives_the_board(name):
     board = get_board(name)
     platform = board.platform()
@@ -101,6 +111,11 @@ def test_nextpnrs_options_are_those_that_amaranth_gives_the_board(name):
         ("iCE40HX8K-CT256", "only the UltraPlus UP3K and UP5K .* lack the SPRAM"),
         ("lp8k", "only the UltraPlus"),
         ("LFE5U-85F-6BG256C", "no package BG256, only BG381, "),
+        ("GW1NR-LV9QN88PC6/I5", "only the GW2A-18 and the GW2AR-18"),
+        ("GW2A-55", "only the GW2A-18 and the GW2AR-18"),
+        ("GW2AR-LV18PG256C8/I7", "no package PG256, only QN88, "),
+        ("GW2A-LV18QN88C9/I8", "no speed grade C9, only C7, C8"),
+        ("GW2A-LV18PG256C8/I5", "nearest known ones are .*GW2A-18"),
         ("LFE5UM5G-25F-6", "no speed grade 6, only 8"),
     ],
 )
