@@ -22,8 +22,8 @@ explore/      sweeps over designs
 cli/          the command line
 
 All of them share errors.py and the private modules: _tools.py finds and runs outside programs, with
-_children.py and _progress.py; _cache.py and _files.py write to disk; _text.py, _json.py, _toml.py and
-_fields.py read users' files; and _checks.py checks arguments.
+_children.py, _progress.py, _yowasp.py and _tool_tree.py; _debian.py downloads some; _cache.py and _files.py
+write to disk; _text.py, _json.py, _toml.py and _fields.py read users' files; and _checks.py checks arguments.
 """
 
 from .errors import InputError, ToolError, ToolkitError, UsageError

@@ -29,27 +29,32 @@ PAGE = Path(__file__).parents[1] / "docs/performance.md"
 
 
 class Design(NamedTuple):
+    """It is routed if it has a `device`."""
+
     core: str
     curve: str
     target: str
-    route: bool = False
+    device: str | None = None
 
 
 DESIGNS = (
-    Design("balanced", "bls12-381", "ecp5", route=True),
+    Design("balanced", "bls12-381", "ecp5", "ulx3s"),
+    Design("balanced", "bls12-381", "xc7", "arty_a7_100"),
     Design("balanced", "bn254", "ecp5"),
     *(Design("throughput", curve, "xcup") for curve in ("bls12-381", "bn254", "bn254n")),
     Design("throughput", "bn254n", "xc7"),
-    Design("lightweight", "bls12-381", "ice40", route=True),
+    Design("lightweight", "bls12-381", "ice40", "icebreaker"),
+    Design("lightweight", "bls12-381", "gowin", "tang_primer_20k"),
     *(
-        Design("lightweight", curve, "xc7")
-        for curve in ("bls12-381", "bls12-461", "bls24-318", "gmt8-544", "bls24-559")
+        Design("lightweight", curve, "xc7", "arty_a7_35")
+        for curve in ("bls12-381", "bls12-461", "bls24-318", "gmt8-544")
     ),
-    Design("programmable", "bn254b", "xc7"),
-    *(Design(core, "bn258", "xc7") for core in ("few-dsp", "few-dsp-serial")),
-    *(Design(core, "curve448", "xc7") for core in ("x448", "x448-protected")),
-    Design("x448", "curve448", "ecp5", route=True),
-    *(Design(core, "curve25519", "xc7") for core in ("x25519", "x25519-protected")),
+    Design("lightweight", "bls24-559", "xc7", "arty_a7_100"),
+    Design("programmable", "bn254b", "xc7", "arty_z7_20"),
+    *(Design(core, "bn258", "xc7", "arty_a7_35") for core in ("few-dsp", "few-dsp-serial")),
+    *(Design(core, "curve448", "xc7", "arty_a7_100") for core in ("x448", "x448-protected")),
+    Design("x448", "curve448", "ecp5", "ulx3s"),
+    *(Design(core, "curve25519", "xc7", "arty_a7_100") for core in ("x25519", "x25519-protected")),
 )
 
 
@@ -66,7 +71,10 @@ def measure(design: Design) -> Row:
             if (result.value, result.cycles) != (known.outputs, info.entry(name).cycles):
                 raise ToolError(f"{name} gives another value or another count than its model")
             cycles.append(result.cycles)
-    built = report(core.create(), target=design.target, route=design.route, progress=progress)
+    is_routed = design.device is not None
+    built = report(
+        core.create(), target=design.target, device=design.device, route=is_routed, progress=progress
+    )
     return Row(
         core=design.core,
         curve=design.curve,

@@ -103,19 +103,20 @@ def area_cells(row: Row) -> list[object]:
     ]
 
 
-def rate_cells(row: Row, software: dict[str, Timed]) -> list[object]:
-    paper, timed, mhz, clock = paper_of(row), software.get(row["curve"]), None, "not routed"
-    if row["fmax_mhz"]:
-        mhz = row["fmax_mhz"]
-        clock = f"{mhz:.1f} MHz, routed on the {row['device']} with seed {row['seed']}"
-    elif paper:
-        mhz, clock = paper.mhz, f"{paper.mhz} MHz, the paper's on the {paper.device}"
+def duration(cycles: float, mhz: float) -> str:
+    microseconds = cycles / mhz
+    return f"{microseconds:,.0f} µs" if microseconds < 10_000 else f"{microseconds / 1000:,.1f} ms"
+
+
+def time_cells(row: Row, software: dict[str, Timed]) -> list[object]:
+    paper, timed, mhz = paper_of(row), software.get(row["curve"]), row["fmax_mhz"]
     return [
         name(row),
-        clock,
-        mhz and f"{mhz * 1e6 / per_case(row):,.{0 if per_case(row) < 1e6 else 1}f}",
-        paper and f"{paper.mhz * 1e6 / paper.cycles:,.{0 if paper.cycles < 1e6 else 1}f}",
-        timed and f"{timed['library'].partition(' ')[0]}: {timed['rate']:,}",
+        f"{mhz:.1f} MHz on the {row['device']}" if mhz else "not routed",
+        mhz and duration(per_case(row), mhz),
+        paper and f"{paper.mhz} MHz on the {paper.device}",
+        paper and duration(paper.cycles, paper.mhz),
+        timed and f"{timed['library'].partition(' ')[0]}: {duration(1e6, timed['rate'])}",
     ]
 
 
@@ -137,10 +138,11 @@ def array_rows(rows: list[Row]) -> Iterator[list[object]]:
 
 def render(data: Record) -> str:
     rows, software = data["rows"], data["software"]
-    tools = data["tools"] | {tool: version for row in rows for tool, version in row["tools"].items()}
+    versions = [*data["tools"].items(), *(tool for row in rows for tool in row["tools"].items())]
+    tools = dict.fromkeys(f"{tool} {version}" for tool, version in versions)
     libraries = dict.fromkeys(timed["library"] for timed in software.values())
     return TEXT.read_text(encoding="utf-8").format(
-        tools=", ".join([*(f"{tool} {version}" for tool, version in tools.items()), *libraries]),
+        tools=", ".join([*tools, *libraries]),
         processor=data["processor"],
         packing=PAPER_PACKING,
         cycles=table(
@@ -153,9 +155,9 @@ def render(data: Record) -> str:
             "| the paper's DSP blocks | slices | RAM",
             map(area_cells, rows),
         ),
-        rates=table(
-            "design | clock | operations a second (projected) | the paper's | software (timed)",
-            (rate_cells(row, software) for row in rows),
+        times=table(
+            "design | clock (routed) | time (projected) | the paper's clock | its time | software (timed)",
+            (time_cells(row, software) for row in rows),
         ),
         arrays=table(
             "curve | MHz | cores | pairings a second (projected) | the paper's cores | its pairings a second",

@@ -99,9 +99,9 @@ def _board(example: "Example", options: argparse.Namespace) -> "Board":
     part = None if device is None else find_device(device)
     names = [*example.boards, *BOARD_NAMES] if options.board is None else [options.board]
     for board in map(get_board, names):
-        if part in (None, board.device) and (
-            target is None or family_of(target, part).name == board.device.target
-        ):
+        # A chip that is named without its package is on any board that has it.
+        has_part = part is None or board.device.name.startswith(part.name)
+        if has_part and (target is None or family_of(target, part).name == board.device.target):
             return board
     if options.board is not None:
         raise UsageError(f"the {options.board} has another part or family than --device or --target names")

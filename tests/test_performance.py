@@ -54,7 +54,9 @@ def test_the_derived_figures(data):
     row |= {"luts": 40_000, "ffs": 160_000, "dsps": 800, "brams": 60}
     text = page.render({**data, "rows": [row]})
     assert "| 4 | 20,000 | 25,000 | 16,000 | 25% | Sakamoto: 29,574 | 0.68 |" in text
-    assert "| 458 MHz, the paper's on the xcvu9p | 22,900 | 15,487 |" in text
+    assert "| not routed |  | 458 MHz on the xcvu9p | 65 µs |" in text
+    routed = page.render({**data, "rows": [row | {"fmax_mhz": 80.0, "device": "part"}]})
+    assert "| 80.0 MHz on the part | 250 µs | 458 MHz on the xcvu9p | 65 µs |" in routed
     assert "| bls12-381 | 381 | 6, by slices | 114,300 | 7 | 90,055 |" in text
 
 

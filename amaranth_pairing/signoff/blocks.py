@@ -22,7 +22,7 @@ class Block:
     """
 
     def __init__(self, pins: Collection[str], clocks: Collection[str]) -> None:
-        self._clocks, self._timing = clocks, CellTiming()
+        self._clocks, self.timing = clocks, CellTiming()
         self._unnamed = set(pins) - set(clocks)
         self._buses: dict[str, list[str]] = defaultdict(list)
         for pin in sorted(pins):
@@ -36,15 +36,15 @@ class Block:
     def path(self, sources: str, sinks: str, ps: int = 0) -> None:
         """Several names may stand in one string, here and below."""
         pairs = itertools.product(self._points(sources), self._points(sinks))
-        self._timing.paths += [Arc(source, sink, ps) for source, sink in pairs]
+        self.timing.paths += [Arc(source, sink, ps) for source, sink in pairs]
 
     def setup(self, names: str, ps: int) -> None:
-        self._timing.setups += [
+        self.timing.setups += [
             Arc(point, clock, ps) for point in self._points(names) for clock in self._clocks
         ]
 
     def launch(self, names: str, ps: int) -> None:
-        self._timing.launches += [
+        self.timing.launches += [
             Arc(clock, point, ps) for point in self._points(names) for clock in self._clocks
         ]
 
@@ -65,4 +65,4 @@ class Block:
         """Raises `Untimed` if a pin that has a wire was left out."""
         if missing := sorted(self._unnamed):
             raise Untimed(f"uses the pin {missing[0]}, whose delay is unknown")
-        return self._timing
+        return self.timing

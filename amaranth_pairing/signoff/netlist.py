@@ -28,6 +28,7 @@ class Module(TypedDict):
     ports: dict[str, object]
     cells: dict[str, Cell]
     netnames: dict[str, Net]
+    settings: dict[str, str]
 
 
 def top_of(modules: Mapping[str, Module]) -> Module:

@@ -3,14 +3,15 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import ToolError
-from .netlist import Module, read_top
-from .sdf import Pin, Sdf, read_sdf
+from .netlist import Cell, Module, read_top
+from .sdf import Pin, Sdf, Wire, read_sdf
 from .timing import CellTiming, Delays
 
 
@@ -40,16 +41,16 @@ class CriticalPath:
         return "\n".join([f"The critical path allows {self.mhz:.2f} MHz.", "     ns", *lines, ""])
 
 
-class _Graph:
+class TimingGraph:
     """Pins and the delays between them. The times of `starts` and `ends` count from the clock's source."""
 
-    def __init__(self, top: Module, sdf: Sdf, delays: Delays) -> None:
+    def __init__(self, cells: Mapping[str, Cell], sdf: Sdf, delays: Delays) -> None:
         self.edges: dict[Pin, list[tuple[Pin, int]]] = defaultdict(list)
         self.starts: dict[Pin, int] = {}
         self.ends: dict[Pin, int] = {}
         self.clock_delays: dict[Pin, int] = {}
         self._wire_delays = {wire.sink: wire.ps for wire in sdf.wires}
-        cells, wired = top["cells"], defaultdict(set)
+        wired: dict[str, set[str]] = defaultdict(set)
         constants = {name for name, cell in cells.items() if re.fullmatch(delays.constants, cell["type"])}
         for driver, sink, ps in sdf.wires:
             if driver[0] not in constants:
@@ -72,22 +73,38 @@ class _Graph:
             if clock in pins:
                 _raise_to(self.ends, (name, pin), ps - self._wire_delays[name, clock])
 
+    @cached_property
+    def _order(self) -> list[Pin]:
+        """Each pin after all that feed it."""
+        waiting = Counter(sink for edges in self.edges.values() for sink, _ in edges)
+        order = [pin for pin in self.edges if pin not in waiting]
+        for pin in order:
+            for sink, _ in self.edges.get(pin, ()):
+                waiting[sink] -= 1
+                if not waiting[sink]:
+                    order.append(sink)
+        if looped := next(iter(+waiting), None):
+            raise ToolError(f"cannot time the design: a combinational loop feeds the cell {looped[0]!r}")
+        return order
+
     def arrivals(self) -> tuple[dict[Pin, int], dict[Pin, Pin]]:
         """The latest time at each pin that a register reaches, and the pin before it on that path."""
-        waiting = Counter(sink for edges in self.edges.values() for sink, _ in edges)
-        ready = [pin for pin in self.edges if pin not in waiting]
         latest, before = dict(self.starts), dict[Pin, Pin]()
-        while ready:
-            pin = ready.pop()
+        for pin in self._order:
             for sink, ps in self.edges.get(pin, ()):
                 if pin in latest and _raise_to(latest, sink, latest[pin] + ps):
                     before[sink] = pin
-                waiting[sink] -= 1
-                if not waiting[sink]:
-                    ready.append(sink)
-        if looped := next(iter(+waiting), None):
-            raise ToolError(f"cannot time the design: a combinational loop feeds the cell {looped[0]!r}")
         return latest, before
+
+    def wire_paths(self, wires: Iterable[Wire]) -> dict[Wire, int]:
+        """The longest path that uses each wire, if any does."""
+        (latest, _), ahead = self.arrivals(), dict(self.ends)
+        for pin in reversed(self._order):
+            for sink, ps in self.edges.get(pin, ()):
+                if sink in ahead:
+                    _raise_to(ahead, pin, ps + ahead[sink])
+        timed = (wire for wire in wires if wire.sink in latest and wire.sink in ahead)
+        return {wire: latest[wire.sink] + ahead[wire.sink] for wire in timed}
 
 
 def _raise_to(times: dict[Pin, int], pin: Pin, ps: int) -> bool:
@@ -99,7 +116,7 @@ def _raise_to(times: dict[Pin, int], pin: Pin, ps: int) -> bool:
 def critical_path(netlist: Path, sdf: Path, delays: Delays) -> CriticalPath:
     """From the files of nextpnr's --write and --sdf. All registers are taken to share one clock and edge."""
     top = read_top(netlist)
-    graph = _Graph(top, read_sdf(sdf, delays.clock_pins), delays)
+    graph = TimingGraph(top["cells"], read_sdf(sdf, delays.clock_pins), delays)
     latest, before = graph.arrivals()
     periods = {pin: latest[pin] + setup for pin, setup in graph.ends.items() if pin in latest}
     if not periods:

@@ -1,7 +1,12 @@
 """Programs that stand in for openXC7 and Vivado. They take the documented options, and place nothing."""
 
+import json
 import shutil
 import sys
+
+from tests.signoff.fasm_chip import PART, PLL, make_database, switchbox
+from tests.signoff.routed import Routed
+from tests.signoff.test_audit import pll
 
 # Each passes on what it read, so that the bitstream tells the way that it came.
 _OPENXC7 = {
@@ -9,22 +14,25 @@ _OPENXC7 = {
 if sys.argv[1:] == ["--version"]:
     print('"nextpnr-xilinx" -- Next Generation Place and Route (Version 0.9.0)', file=sys.stderr)
     sys.exit()
-given = parse("chipdb xdc json fasm freq seed log", "timing-allow-fail")
+given = parse("chipdb xdc json fasm freq seed log write sdf", "timing-allow-fail")
 assert "create_clock" in read(given.xdc) and "top" in json.loads(read(given.json))["modules"]
 reached = os.environ["REACHED"]
 # The first is the placer's estimate.
 lines = [f"Info: Max frequency for clock 'clk': {f} MHz (PASS at 1.00 MHz)\\n" for f in ("999.00", reached)]
 Path(given.log).write_text("".join(lines) if reached else "")
-Path(given.fasm).write_text(f"{read(given.chipdb)} {given.freq} {given.seed}")
-""",
-    "fasm2frames": """
-given = parse("part db-root", positional="fasm")
-print(read(given.fasm), Path(given.db_root).name, given.part, end="")
-sys.exit(os.environ.get("FRAMES_ERROR"))
+Path("options").write_text(f"{read(given.chipdb)} {given.freq} {given.seed}")
+cells = json.loads(read(given.json))["modules"]["top"]["cells"]
+[pll] = [name for name, cell in cells.items() if cell["type"] == "PLLE2_BASE"]
+for option, canned in (("fasm", "top.fasm"), ("write", "routed.json"), ("sdf", "routed.sdf")):
+    text = read(Path(given.chipdb).with_name(canned))
+    Path(getattr(given, option)).write_text(text.replace('"it"', json.dumps(pll)))
 """,
     "xc7frames2bit": """
 given = parse("part_file part_name frm_file output_file")
-Path(given.output_file).write_text(f"{read(given.frm_file)} {read(given.part_file)} {given.part_name}")
+assert read(given.frm_file).startswith("0x")
+if reason := os.environ.get("PACKING_ERROR"):
+    sys.exit(reason)
+Path(given.output_file).write_text(f"{read('options')} {read(given.part_file)} {given.part_name}")
 """,
 }
 
@@ -81,6 +89,7 @@ class Toolbox:
         (folder / "bin").mkdir(parents=True)
         for name in ("sh", "awk", "dirname", "mv", "rm", "sed", "tail"):
             (folder / "bin" / name).symlink_to(shutil.which(name))
+        (folder / "bin" / "python3").symlink_to(sys.executable)
         self.tclsh = shutil.which("tclsh")
         monkeypatch.setenv("PATH", str(folder / "bin"))
         monkeypatch.setenv("REACHED", "91.50")
@@ -90,12 +99,42 @@ class Toolbox:
         program.write_text(f"#!{sys.executable} -IS\n{_PRELUDE}{source}")
         program.chmod(0o755)
 
-    def install_openxc7(self):
+    def install_openxc7(self, wire_ps=0, input_divider="HIGH_TIME[5:0]=2 LOW_TIME[5:0]=3 EDGE[0]"):
+        """It "routes" a PLL for 125 / 5 * 48 / 15 MHz, and a path of 2.554 ns and a wire out of a RAM."""
         for name, source in _OPENXC7.items():
             self.install(name, source)
-        part = self._folder / "zynq7" / "xc7z020clg400-1"
-        part.mkdir(parents=True)
-        (part / "part.yaml").write_text("yaml")
+        design = pll(48)
+        design.lines = [line for line in design.lines if "DIVCLK" not in line]
+        tile = design.lines[0].rpartition(".")[0]
+        design.lines += [f"{tile}.DIVCLK_DIVCLK_{feature}" for feature in input_divider.split()]
+        routed = Routed()
+        routed.register("last")
+        routed.cell("ram", "RAMB18E1_RAMB18E1", clock="CLKARDCLK")
+        routed.wire("ram.DOADO0", "last.D", wire_ps)
+        routed.cells |= design.routed
+        canned = {
+            "top.fasm": "\n".join(design.lines),
+            "routed.json": routed.netlist(),
+            "routed.sdf": routed.sdf(),
+        }
+        for name, text in canned.items():
+            (self._folder / name).write_text(text)
+
+        family, part = self._folder / "zynq7", "xc7z020clg400-1"
+        database = make_database(self._folder)
+        settings = sorted(pll(48).completed(database)[PLL].keys() | {"PLLE2_ADV.DIVCLK_DIVCLK_EDGE"})
+        database.folder.rename(family)
+        with (family / "segbits_cmt_top_l_upper_t.db").open("a") as bits:
+            for frame, name in enumerate(settings, 1):
+                bits.writelines(f"T.{name}[{n}] {frame}_{n}\n" for n in range(40))
+        pips = [line.partition(".")[2] for line in design.lines if "INT_L" in line]
+        (family / "segbits_int_l.db").write_text("".join(f"T.{pip} 99_{n}\n" for n, pip in enumerate(pips)))
+        tiles = json.loads((family / "die/tilegrid.json").read_text())
+        tiles[switchbox(PLL)]["bits"] = tiles[PLL]["bits"]
+        (family / "die/tilegrid.json").write_text(json.dumps(tiles))
+        (family / PART).rename(family / part)
+        (family / "mapping/parts.yaml").write_text(f"{part}:\n  device: xc7toy\n")
+        (family / part / "part.yaml").write_text("yaml")
         (self._folder / "xc7z020clg400.bin").write_text("chipdb")
         self._monkeypatch.setenv("CHIPDB", str(self._folder))
         self._monkeypatch.setenv("PRJXRAY_DB_DIR", str(self._folder))

@@ -12,6 +12,7 @@ from amaranth_pairing import InputError, ToolError, UsageError
 from amaranth_pairing.boards import get_board
 from amaranth_pairing.flow import BoardTop, Resources, build_bitstream, load_bitstream
 from amaranth_pairing.flow.bitstreams import build
+from amaranth_pairing.flow.stages import routing
 from amaranth_pairing.host.frames import encode
 from amaranth_pairing.sim import simulate
 from tests.bus.stand_in import AdderCore
@@ -67,7 +68,7 @@ def test_a_missed_clock_fails_and_keeps_the_old_bitstream(tiny_top, tmp_path):
 
 
 def test_a_design_too_big_for_the_board_is_not_placed(tiny_top, tmp_path, monkeypatch):
-    monkeypatch.setattr(build, "place_and_route", lambda *_: pytest.fail("it was placed"))
+    monkeypatch.setattr(routing, "place_and_route", lambda *_: pytest.fail("it was placed"))
     board = get_board("ulx3s")
     small = dataclasses.replace(board.device, capacity=Resources(luts=1000, ffs=50, dsps=1, brams=1))
     with pytest.raises(InputError, match=r"needs 67 flip-flops of 50$"):

@@ -9,7 +9,7 @@ import pytest
 from amaranth_pairing import InputError
 from amaranth_pairing.boards import BOARD_NAMES, get_board
 from amaranth_pairing.flow.bitstreams.xdc import elaborate_with_xdc
-from amaranth_pairing.flow.bitstreams.xilinx_tools import xray_part
+from amaranth_pairing.targets.xc7.parts import xray_part
 
 ARTY_A7 = {"clk": "E3 LVCMOS33", "rx": "A9 LVCMOS33", "tx": "D10 LVCMOS33", "led": "H5 LVCMOS33"}
 # The pins, the oscillator's period in ns, and the configuration bank's CFGBVS and voltage.
@@ -20,6 +20,11 @@ XILINX = {
         {"clk": "H16 LVCMOS33", "rx": "Y16 LVCMOS33", "tx": "Y19 LVCMOS33", "led": "R14 LVCMOS33"},
         8,
         "",
+    ),
+    "nexys_video": (
+        {"clk": "R4 LVCMOS33", "rx": "V18 LVCMOS33", "tx": "AA19 LVCMOS33", "led": "T14 LVCMOS25"},
+        10,
+        "VCCO 3.3",
     ),
     "kc705": (
         {"clk": "AD12 LVDS AD11 LVDS", "rx": "M19 LVCMOS25", "tx": "K24 LVCMOS25", "led": "AB8 LVCMOS15"},

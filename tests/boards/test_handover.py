@@ -16,8 +16,8 @@ from amaranth_pairing.cores import get_core
 from amaranth_pairing.flow import BoardTop, Resources, build_bitstream
 from tests.boards.stand_ins import Toolbox
 
-FILES = [".generated", "openxc7.sh", "top.edif", "top.json", "top.xdc", "vivado.tcl"]
-THROUGH_OPENXC7 = "chipdb 80 7 zynq7 xc7z020clg400-1 yaml xc7z020clg400-1"
+FILES = [".generated", "check.pyz", "openxc7.sh", "top.edif", "top.json", "top.xdc", "vivado.tcl"]
+THROUGH_OPENXC7 = "chipdb 80 7 yaml xc7z020clg400-1"
 
 
 @pytest.fixture(autouse=True)
@@ -46,7 +46,9 @@ def test_without_a_placer_the_build_ends_with_the_handover(build, path):
     assert os.listdir(path.parent) == ["design"]
     assert sorted(os.listdir(built.handover)) == FILES
     for file in built.handover.iterdir():
-        assert not re.search(r"/share/|/home/|/tmp/|\.(v|cc|py):\d|Yosys \d", file.read_text()), file.name
+        assert not re.search(r"/share/|/home/|/tmp/|\.(v|cc|py):\d|Yosys \d", file.read_text("latin-1")), (
+            file.name
+        )
 
     top = json.loads((built.handover / "top.json").read_text())["modules"]["top"]
     kinds = Counter(cell["type"] for cell in top["cells"].values())
@@ -107,7 +109,7 @@ def test_a_failed_build_leaves_the_earlier_one_whole(build, tiny_top, tools, pat
         ("openxc7", "REACHED", "", "timed no clock"),
         ("openxc7", "CHIPDB", "", "set CHIPDB to .* xc7z020clg400.bin"),
         ("openxc7", "PRJXRAY_DB_DIR", "", "set PRJXRAY_DB_DIR to .* zynq7/xc7z020clg400-1/part.yaml"),
-        ("openxc7", "FRAMES_ERROR", "an unknown feature", "an unknown feature"),
+        ("openxc7", "PACKING_ERROR", "an unknown frame", "an unknown frame"),
         ("vivado", "REACHED", "", "vivado ended without a bitstream"),
     ],
 )
@@ -122,10 +124,28 @@ def test_a_failure_leaves_the_netlist_and_no_bitstream(
     assert set(FILES) <= set(os.listdir(path.with_suffix("")))
 
 
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [
+        ({"wire_ps": 10_446}, "reaches 76.92 MHz, not 80, so no bitstream"),
+        ({"input_divider": "HIGH_TIME[5:0]=2 LOW_TIME[5:0]=2"}, "PLLE2_BASE .*DIVCLK"),
+    ],
+)
+def test_what_openxc7_leaves_out_stops_its_script(fault, reason, build, tools, path):
+    tools.install_openxc7(**fault)
+    with pytest.raises(ToolError, match=reason):
+        build()
+    assert list(path.parent.rglob("*.bit")) == []
+
+
 def test_a_toolchain_that_cannot_serve_is_refused_first(build, tools, path):
     tools.install("nextpnr-xilinx", "")
-    with pytest.raises(ToolError, match="openxc7 toolchain needs fasm2frames, xc7frames2bit on the PATH"):
+    with pytest.raises(ToolError, match="openxc7 toolchain needs xc7frames2bit on the PATH"):
         build(toolchain="openxc7")
+    with pytest.raises(ToolError, match="nextpnr-himbaechel-xilinx .* run `amaranth-pairing setup xc7`"):
+        build(toolchain="nextpnr")
+    with pytest.raises(UsageError, match="is openxc7, vivado or none, not 'nextpnr'"):
+        build(get_board("kc705"), toolchain="nextpnr")
     with pytest.raises(UsageError, match="is vivado or none, not 'openxc7'"):
         build(get_board("vcu118"), toolchain="openxc7")
     assert not path.parent.exists()
@@ -185,7 +205,7 @@ def test_the_vivado_script_in_a_tcl_interpreter(build, tools, path, monkeypatch)
 @pytest.mark.slow
 def test_a_core_is_handed_over_with_its_block_ram(path):
     top = BoardTop(get_board("arty_a7_35"), get_core("lightweight", target="xc7"), mhz=80)
-    built = build_bitstream(top, path)
+    built = build_bitstream(top, path, toolchain="none")
     edif = (built.handover / "top.edif").read_text()
     rams = re.findall(r"cellRef RAMB(18|36)E1.*?SRVAL_A \((?:integer|string .(\d+))", edif, re.DOTALL)
     assert sum(int(size) // 18 for size, _ in rams) == built.used.brams > 0

@@ -145,7 +145,7 @@ def test_a_build_that_ends_in_a_netlist_says_so(board, with_openxc7, builds, cap
 def test_loading_a_xilinx_board_needs_a_placer_first(builds, tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("PATH", str(tmp_path))
     assert main(["programmable", "--load"]) == 4
-    assert "needs openxc7 or vivado on the PATH" in capsys.readouterr().err
+    assert "run `amaranth-pairing setup xc7`" in capsys.readouterr().err
     assert not builds
 
 

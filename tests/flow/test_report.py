@@ -13,11 +13,12 @@ from amaranth.lib.wiring import In, Out
 
 from amaranth_pairing import InputError, ToolError, UsageError
 from amaranth_pairing.cli import main
-from amaranth_pairing.flow import report, reporting
+from amaranth_pairing.flow import report
+from amaranth_pairing.flow.stages import routing
 from amaranth_pairing.flow.stages.design import Port, elaborate
 from amaranth_pairing.targets import get_target
 from tests.bus.stand_in import QUICK, AdderCore
-from tests.flow.designs import Delay, Ram, Together, adder, multiplier
+from tests.flow.designs import Delay, Operator, Ram, Together, adder, multiplier
 
 # Nanoseconds, from the specify blocks of Yosys's xilinx/cells_sim.v.
 CLOCK_TO_Q = 0.303
@@ -86,6 +87,9 @@ def test_routing_times_the_paths_between_ports():
     assert 75 < result.fmax_mhz < 1000 / 3.9
     assert (result.ffs, result.device, result.seed) == (0, "LFE5U-85F-6BG381", 1)
     assert "MULT18X18D" in result.logs["routing"].read_text().partition("Critical path report")[2]
+    [own] = json.loads(result.logs["routing"].with_suffix(".json").read_text())["fmax"].values()
+    assert 1000 / result.critical_path[-1].ns == pytest.approx(own["achieved"], abs=0.02)
+    assert "MULT18X18D" in result.logs["critical path"].read_text()
 
 
 def test_a_report_routes_on_the_part_that_it_is_given():
@@ -107,7 +111,7 @@ def test_a_design_must_fit_the_part_even_without_routing():
     [
         ({}, "needs a target or a device"),
         ({"device": "up5k", "target": "ecp5"}, "of the family ice40, not ecp5"),
-        ({"device": "xc7a50t", "route": True}, "only ecp5 and ice40 can be routed"),
+        ({"device": "xc7k70t", "route": True}, "no open tool here routes the xc7k70t, only the xc7a35t"),
     ],
 )
 def test_a_request_that_no_design_could_meet_is_refused(options, reason):
@@ -122,13 +126,21 @@ def test_a_missed_clock_is_reported_and_no_failure():
     assert result.luts == 160
 
 
-def test_a_clock_that_leaves_out_the_multiplier_says_so():
-    [note] = report(multiplier(16), target="ice40", route=True).notes
-    assert "does not time paths through SB_MAC16" in note
+def test_an_ice40s_multipliers_are_timed():
+    result = report(Operator(lambda a, b: (a * b)[8:24] * b, 16, 32), target="ice40", route=True)
+    assert [step.cell for step in result.critical_path].count("ICESTORM_DSP") == result.dsps == 2
+    # Project IceStorm gives 8.9 ns or more for each, where nextpnr alone reports over 100 MHz.
+    assert 2 * 8.9 < 1000 / result.fmax_mhz < 2 * 8.9 + 15
+
+
+def test_a_7_series_route_without_the_tools_says_what_to_run(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(ToolError, match="run `amaranth-pairing setup xc7`"):
+        report(Sink(), target="xc7", route=True, progress=pytest.fail)
 
 
 def test_a_design_too_big_is_refused_before_placement(monkeypatch):
-    monkeypatch.setattr(reporting, "place_and_route", lambda *_: pytest.fail("it was placed"))
+    monkeypatch.setattr(routing, "place_and_route", lambda *_: pytest.fail("it was placed"))
     nine = Together(**{f"m{n}": multiplier(16) for n in range(9)})
     with pytest.raises(InputError, match=r"too big for the iCE40UP5K-SG48: it needs 9 DSP blocks of 8$"):
         report(nine, target="ice40", route=True)
@@ -136,7 +148,7 @@ def test_a_design_too_big_is_refused_before_placement(monkeypatch):
 
 @pytest.mark.slow
 def test_logic_and_registers_that_fit_only_apart_are_refused_too(monkeypatch):
-    monkeypatch.setattr(reporting, "place_and_route", lambda *_: pytest.fail("it was placed"))
+    monkeypatch.setattr(routing, "place_and_route", lambda *_: pytest.fail("it was placed"))
     with pytest.raises(InputError, match=r"it needs 5,\d+ ICESTORM_LC cells of 5,280$"):
         report(Together(line=Delay(5200), sum=adder(100)), target="ice40", route=True)
 
@@ -189,8 +201,8 @@ def test_the_command_prints_the_fields_that_scripts_read(monkeypatch, capsys):
 @pytest.mark.parametrize(
     ("arguments", "reason"),
     [
-        (["--target", "xc7", "--route"], "only ecp5 and ice40 can be routed"),
-        (["--target", "xcup", "--route"], "only ecp5 and ice40 can be routed"),
+        (["--device", "kc705", "--route"], "leave out --route"),
+        (["--target", "xcup", "--route"], "only ecp5, ice40, xc7, gowin can be routed"),
         (["--target", "cyclone"], "ecp5, ice40, xc7, xcup"),
         (["--target", "ecp5", "--seed", "0"], "the seed must be"),
         ([], "--target"),

@@ -1,11 +1,14 @@
 """The folder from which openXC7 or Vivado finishes a Xilinx build: netlists, constraints and scripts."""
 
+import io
 import tempfile
+import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 
 import jinja2
 
+from amaranth_pairing import errors, signoff
 from amaranth_pairing._cache import cache_root, digest
 from amaranth_pairing._files import replace_files, replace_paths, writing_to
 from amaranth_pairing._progress import Progress
@@ -21,7 +24,8 @@ from .xilinx_tools import SCRIPTS, Routed, finish
 
 # Lists what a build wrote, so that the next one can tell that from a user's files and edits.
 _MANIFEST = ".generated"
-_FILES = (*NETLISTS, "top.xdc", *SCRIPTS.values())
+_CHECKER = "check.pyz"
+_FILES = (*NETLISTS, "top.xdc", _CHECKER, *SCRIPTS.values())
 
 
 def check_handover_folder(folder: Path) -> None:
@@ -48,6 +52,8 @@ def handover_files(
     for toolchain, name in SCRIPTS.items():
         if toolchain != "openxc7" or context["xray"]:
             files[name] = _render(name, context).encode()
+    if context["xray"]:
+        files[_CHECKER] = _checker()
     manifest = "".join(f"{digest(data)}  {name}\n" for name, data in files.items())
     return files | {_MANIFEST: manifest.encode()}
 
@@ -85,6 +91,21 @@ def finish_handover(
             raise ToolError(f"{error}; the netlist and the tool's reports are in {folder}") from None
         write_handover(folder, _files_in(scratch), bitstream)
     return routed._replace(logs={stage: folder / log.name for stage, log in routed.logs.items()})
+
+
+def _checker() -> bytes:
+    """The package `signoff` as a program, so that openXC7's machine needs no installation of ours."""
+    package = Path(errors.__file__).parent
+    sources = [Path(errors.__file__), *sorted(Path(signoff.__file__).parent.rglob("*.py"))]
+    texts = {path.relative_to(package.parent).as_posix(): path.read_bytes() for path in sources}
+    texts["amaranth_pairing/__init__.py"] = b""
+    texts["__main__.py"] = b"from amaranth_pairing.signoff.xray.check import main\n\nmain()\n"
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, text in texts.items():
+            # A bare `ZipInfo` has a fixed date, so the same design gives the same folder.
+            archive.writestr(zipfile.ZipInfo(name), text)
+    return content.getvalue()
 
 
 def _files_in(folder: Path) -> dict[str, bytes]:

@@ -1,4 +1,4 @@
-"""Which toolchain places a Xilinx design, and running the script of openXC7 or Vivado in a hand-over folder."""
+"""Which toolchain places a Xilinx design, and running the script of openXC7 or Vivado."""
 
 import re
 from pathlib import Path
@@ -20,7 +20,7 @@ COMMANDS = {
     "openxc7": ("sh", SCRIPTS["openxc7"]),
     "vivado": ("vivado", "-mode", "batch", "-nolog", "-nojournal", "-notrace", "-source", SCRIPTS["vivado"]),
 }
-_PROGRAMS = {"openxc7": ("nextpnr-xilinx", "fasm2frames", "xc7frames2bit", "sh"), "vivado": ("vivado",)}
+_PROGRAMS = {"openxc7": ("nextpnr-xilinx", "xc7frames2bit", "sh", "python3"), "vivado": ("vivado",)}
 
 
 class Routed(NamedTuple):

@@ -37,7 +37,7 @@ def _choice(cell: Cell, name: str, default: str) -> str:
 
 
 def _dsp(cell: Cell, pins: Collection[str], known: CellTiming) -> CellTiming:
-    """X-Ray lists whole paths for each mode. They are sums of these stages, which also give the paths within."""
+    """X-Ray lists whole paths for each mode. These stages add up to them, and give the paths within too."""
     block = Block(pins, {"CLK"} & set(pins))
 
     def stage(sources: str, name: str, register: Register) -> None:
@@ -55,6 +55,7 @@ def _dsp(cell: Cell, pins: Collection[str], known: CellTiming) -> CellTiming:
             block.path(source, "pre_sum", ps)
         stage("pre_sum", "AD", Register(0, 239))
         block.path("ad", "product", 1532)
+        block.path("inmode", "product", 1843)  # its choice between the two B registers
     else:
         block.path("a", "product", 1928)
         block.path("inmode", "product", 2012)

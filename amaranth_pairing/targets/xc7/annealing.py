@@ -1,5 +1,6 @@
 """Simulated annealing of tall pieces in columns: short springs between them, and no crowded region."""
 
+import itertools
 import math
 import os
 import random
@@ -20,13 +21,17 @@ _WEAKEST = float(os.environ.get("WEAK", 0.5))
 
 
 class Lane(NamedTuple):
-    """An unbroken run of sites of one `kind`, from `y` upwards and `pitch` rows apart. `x` is in rows too."""
+    """An unbroken run of sites of one `kind`, from `y` upwards and `pitch` rows apart. `x` is in rows too.
+
+    A macro that begins at its first site may be `reach` sites tall, and then goes on into the next lanes.
+    """
 
     kind: str
     x: float
     y: float
     pitch: float
     length: int
+    reach: int
     region: tuple[int, int]
 
 
@@ -38,6 +43,11 @@ class Macro(NamedTuple):
     step: int
     area: float
     springs: Sequence[Spring]
+
+    def starts(self, lane: Lane) -> range:
+        if self.height > lane.length:
+            return range(self.height <= lane.reach)
+        return range(0, lane.length - self.height + 1, self.step)
 
 
 class Seat(NamedTuple):
@@ -55,7 +65,8 @@ class _Floor:
     def __init__(self, macros: Sequence[Macro], lanes: Sequence[Lane], room: Mapping[tuple[int, int], float]):
         self.macros, self.lanes = macros, lanes
         self.seats = [Seat(0, 0)] * len(macros)
-        self.holders: list[list[int | None]] = [[None] * lane.length for lane in lanes]
+        self._offsets = list(itertools.accumulate((lane.length for lane in lanes), initial=0))
+        self._holders: list[int | None] = [None] * self._offsets[-1]
         self._x, self._y = [0.0] * len(macros), [0.0] * len(macros)
         self._room = defaultdict(float, room)
         self._springs = [[it for it in macro.springs if it.strength >= _WEAKEST] for macro in macros]
@@ -66,16 +77,19 @@ class _Floor:
         after = self._room[region] = before - area
         return _CROWDING_ENERGY * (min(after, 0) ** 2 - min(before, 0) ** 2)
 
+    def _span(self, number: int, seat: Seat) -> slice:
+        first = self._offsets[seat.lane] + seat.site
+        return slice(first, first + self.macros[number].height)
+
     def lift(self, number: int) -> float:
-        (lane, site), macro = self.seats[number], self.macros[number]
-        self.holders[lane][site : site + macro.height] = [None] * macro.height
-        return self._crowding(self.lanes[lane].region, -macro.area)
+        seat, macro = self.seats[number], self.macros[number]
+        self._holders[self._span(number, seat)] = [None] * macro.height
+        return self._crowding(self.lanes[seat.lane].region, -macro.area)
 
     def seat(self, number: int, seat: Seat) -> float:
-        lane, macro = self.lanes[seat.lane], self.macros[number]
-        self.seats[number] = seat
-        self.holders[seat.lane][seat.site : seat.site + macro.height] = [number] * macro.height
-        return self._crowding(lane.region, macro.area)
+        self.seats[number], macro = seat, self.macros[number]
+        self._holders[self._span(number, seat)] = [number] * macro.height
+        return self._crowding(self.lanes[seat.lane].region, macro.area)
 
     def pull(self, number: int) -> None:
         """Bring a macro's springs to its seat."""
@@ -92,16 +106,15 @@ class _Floor:
 
     def free_seat(self, number: int, near: Seat) -> Seat | None:
         """The nearest in the same lane."""
-        macro, holders = self.macros[number], self.holders[near.lane]
-        sites, empty = range(0, len(holders) - macro.height + 1, macro.step), [None] * macro.height
-        free = (site for site in sites if holders[site : site + macro.height] == empty)
-        site = min(free, key=lambda site: abs(site - near.site), default=None)
-        return None if site is None else Seat(near.lane, site)
+        macro = self.macros[number]
+        sites = sorted(macro.starts(self.lanes[near.lane]), key=lambda site: abs(site - near.site))
+        seats, empty = (Seat(near.lane, site) for site in sites), [None] * macro.height
+        return next((seat for seat in seats if self._holders[self._span(number, seat)] == empty), None)
 
     def try_move(self, number: int, goal: Seat, allowed: float) -> bool:
         """Those in the way go to the lane that it leaves. All is undone if the energy rises beyond `allowed`."""
-        home, taken = self.seats[number], self.holders[goal.lane]
-        movers = dict.fromkeys([number, *taken[goal.site : goal.site + self.macros[number].height]])
+        home = self.seats[number]
+        movers = dict.fromkeys([number, *self._holders[self._span(number, goal)]])
         homes = {mover: self.seats[mover] for mover in movers if mover is not None}
         change, seated = sum(map(self.lift, homes)), list[int]()
         for mover in homes:
@@ -165,8 +178,8 @@ def anneal(
             macro, near = macros[number], neighbours[floor.seats[number].lane]
             # Near lanes are tried most, and far ones now and then.
             lane = near[int(len(near) ** rng.random()) - 1]
-            if (spare := lanes[lane].length - macro.height) >= 0:
-                goal = Seat(lane, rng.randrange(0, spare + 1, macro.step))
+            if starts := macro.starts(lanes[lane]):
+                goal = Seat(lane, rng.choice(starts))
                 accepted += floor.try_move(number, goal, -temperature * math.log(1 - rng.random()))
         if level % 10 == 9 and "TRACE" in os.environ:
             print(

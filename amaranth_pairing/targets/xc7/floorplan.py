@@ -22,7 +22,7 @@ from .springs import Place, Wiring
 # A clock row or a break follows every 25 rows of tiles.
 _BAND = 26
 # A step along a row of X-Ray's grid is about half as long as one up a column.
-_COLUMN_WIDTH = 0.5
+_COLUMN_WIDTH = float(os.environ.get("COLW", 0.3))
 _REGION_COLUMNS = 12
 # The share of a region's logic that may be used, if the chip has that much to spare. Wires need the rest.
 _FILL = float(os.environ.get("FILL", 0.6))
@@ -113,9 +113,7 @@ class _Packed:
 
     def stacks(self) -> Iterator[_Stack]:
         for chain in self._chains("CARRY4", "CIN"):
-            # A longer one must begin at a clock row, which nextpnr finds by itself.
-            if len(chain) < _BAND:
-                yield _Stack(_CHAIN, [self._slice(carry) for carry in chain])
+            yield _Stack(_CHAIN, [self._slice(carry) for carry in chain])
         for chain in self._chains("DSP48E1", "PCIN0", "ACIN0", "BCIN0", "CARRYCASCIN", "MULTSIGNIN"):
             yield _Stack(_DSP, [{name: "DSP48_X0Y{}.DSP48E1"} for name in chain])
         for name in self._of_type("RAMB18E1"):
@@ -130,11 +128,20 @@ def _lanes(tiles: Sequence[Tile]) -> Iterator[Lane]:
         places = {
             (it["grid_x"], it["grid_y"]) for it in tiles if it["type"].startswith(prefix) and it["sites"]
         }
-        for x, row in sorted(places):
+        for x, row in sorted(places, reverse=True):
             if (x, row + kind.rows) not in places:
                 count = next(n for n in itertools.count() if (x, row - n * kind.rows) not in places)
                 pitch, length = kind.rows / kind.sites, count * kind.sites
-                yield Lane(kind.name, x * _COLUMN_WIDTH, -row, pitch, length, _region(x, row))
+                # nextpnr takes a carry chain across a clock row only after its 25th tile, and no cascade at all.
+                reach = length
+                if kind is _CHAIN:
+                    reach = next(n for n in itertools.count() if (x, row - _rise(n)) not in places)
+                yield Lane(kind.name, x * _COLUMN_WIDTH, -row, pitch, length, reach, _region(x, row))
+
+
+def _rise(tiles: int) -> int:
+    """The rows from the bottom of a lane to a tile of logic, with the clock rows between."""
+    return tiles + tiles // (_BAND - 1)
 
 
 def _region(x: int, row: int) -> tuple[int, int]:
@@ -167,6 +174,6 @@ def plan_bels(cells: Mapping[str, Cell], tiles: Sequence[Tile], seed: int) -> di
         lane = lanes[seat.lane]
         for site, names in enumerate(levels, seat.site):
             tile, half = divmod(site, kind.sites)
-            place = f"X{round(lane.x / _COLUMN_WIDTH)}Y{round(-lane.y) - tile * kind.rows}"
+            place = f"X{round(lane.x / _COLUMN_WIDTH)}Y{round(-lane.y) - _rise(tile) * kind.rows}"
             bels |= {name: f"{place}/{bel.format(half)}" for name, bel in names.items()}
     return bels

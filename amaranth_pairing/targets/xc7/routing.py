@@ -16,7 +16,7 @@ from amaranth_pairing.signoff.xray.delays import DELAYS
 
 from ..device import Device
 from ..nextpnr import BITSTREAM, NETLIST, ROUTED, Job, Nextpnr
-from . import annealing, floorplan, springs
+from . import annealing, floorplan, springs, urgency
 from .parts import XC7A200T
 
 # The chips that nextpnr has: the die of each, and the package to assume.
@@ -31,6 +31,9 @@ _CHIPS = {
 }
 _NAME = re.compile(r"(?P<chip>xc7[a-z]+\d+t?)[il]?(?P<package>[a-z]{3,4}\d+)?(?P<speed>-\d)?", re.IGNORECASE)
 _FASM = "top.fasm"
+# The router's estimate of the way still to go is under half of the true cost, so at the usual weight of 1.25
+# each long wire's search floods the chip.
+_SETTINGS = {"router2/estimateWeight": __import__("os").environ.get("EW", "2.5")}
 
 # nextpnr runs these in its own Python, with the design as `ctx`.
 _SCRIPTS = {
@@ -109,12 +112,17 @@ class _XilinxNextpnr(Nextpnr):
         )
 
     def recipe(self) -> str:
-        sources = (__file__, *(module.__file__ for module in (prepare, floorplan, springs, annealing)))
+        sources = (
+            __file__,
+            *(module.__file__ for module in (prepare, floorplan, springs, urgency, annealing)),
+        )
         return digest(*(Path(str(source)).read_bytes() for source in sources))
 
     def arrange(self, job: Job) -> list[str]:
         design = json.loads((job.folder / NETLIST).read_bytes())
-        prepare.prepare_netlist(top_of(design["modules"])["cells"])
+        top = top_of(design["modules"])
+        prepare.prepare_netlist(top["cells"])
+        top["settings"] = _SETTINGS
         (job.folder / NETLIST).write_text(json.dumps(design), encoding="utf-8")
         (job.folder / "bels.json").write_text(json.dumps(self._plan(job)), encoding="utf-8")
         options = []
