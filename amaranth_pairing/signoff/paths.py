@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ..errors import ToolError
 from .netlist import Cell, Module, read_top
-from .sdf import Pin, Sdf, Wire, read_sdf
+from .sdf import Pin, Sdf, read_sdf
 from .timing import CellTiming, Delays
 
 
@@ -74,7 +74,7 @@ class TimingGraph:
                 _raise_to(self.ends, (name, pin), ps - self._wire_delays[name, clock])
 
     @cached_property
-    def _order(self) -> list[Pin]:
+    def order(self) -> list[Pin]:
         """Each pin after all that feed it."""
         waiting = Counter(sink for edges in self.edges.values() for sink, _ in edges)
         order = [pin for pin in self.edges if pin not in waiting]
@@ -90,21 +90,11 @@ class TimingGraph:
     def arrivals(self) -> tuple[dict[Pin, int], dict[Pin, Pin]]:
         """The latest time at each pin that a register reaches, and the pin before it on that path."""
         latest, before = dict(self.starts), dict[Pin, Pin]()
-        for pin in self._order:
+        for pin in self.order:
             for sink, ps in self.edges.get(pin, ()):
                 if pin in latest and _raise_to(latest, sink, latest[pin] + ps):
                     before[sink] = pin
         return latest, before
-
-    def wire_paths(self, wires: Iterable[Wire]) -> dict[Wire, int]:
-        """The longest path that uses each wire, if any does."""
-        (latest, _), ahead = self.arrivals(), dict(self.ends)
-        for pin in reversed(self._order):
-            for sink, ps in self.edges.get(pin, ()):
-                if sink in ahead:
-                    _raise_to(ahead, pin, ps + ahead[sink])
-        timed = (wire for wire in wires if wire.sink in latest and wire.sink in ahead)
-        return {wire: latest[wire.sink] + ahead[wire.sink] for wire in timed}
 
 
 def _raise_to(times: dict[Pin, int], pin: Pin, ps: int) -> bool:

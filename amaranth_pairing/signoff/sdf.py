@@ -28,7 +28,7 @@ class Sdf:
 
 
 def read_sdf(path: Path, clock_pins: str) -> Sdf:
-    """SDF spells a register's clock-to-output delay as any other path, so only `clock_pins` tell them apart."""
+    """SDF spells a delay from the clock as any other path, so only `clock_pins` tell them apart."""
     sdf, cell, is_clock = Sdf(), CellTiming(), re.compile(clock_pins).fullmatch
     with path.open(encoding="utf-8") as lines:
         for line in lines:

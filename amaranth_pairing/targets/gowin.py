@@ -297,7 +297,6 @@ TARGET = Target(
         packer=("gowin_pack", "--device", _DIE, "--output", BITSTREAM, ROUTED),
         suffix=".fs",
         delays=_DELAYS,
-        static_placer_luts=_CAPACITY.luts,
         report_device=GW2A_18,
         harness_commands=("iopadmap -bits -inpad IBUF O:I -outpad OBUF I:O A:top",),
     ),

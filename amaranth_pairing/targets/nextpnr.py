@@ -46,7 +46,7 @@ class Nextpnr:
     delays
         What completes nextpnr's timing.
     static_placer_luts
-        A larger design gets the static placer.
+        A larger design gets the static placer, if that serves the family.
     report_device
         A report that names no part is routed on this one.
     harness_commands
@@ -61,7 +61,7 @@ class Nextpnr:
     packer: tuple[str, ...]
     suffix: str
     delays: Delays
-    static_placer_luts: int
+    static_placer_luts: int | None = None
     report_device: Device
     harness_commands: tuple[str, ...] = ()
 
@@ -89,7 +89,8 @@ class Nextpnr:
     def arrange(self, job: Job) -> list[str]:
         """Make the folder ready for placement, and give any further options."""
         # The default placer packs wide datapaths so tightly that routing them takes many times as long.
-        is_large = job.used.luts > self.static_placer_luts or job.used.dsps > 40
+        limit = self.static_placer_luts
+        is_large = limit is not None and (job.used.luts > limit or job.used.dsps > 40)
         return ["--placer", "static"] if is_large else []
 
     def pack(self, job: Job) -> None:

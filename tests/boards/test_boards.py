@@ -11,7 +11,6 @@ import pytest
 from amaranth_pairing import InputError, ToolError, UsageError
 from amaranth_pairing.boards import get_board
 from amaranth_pairing.flow import BoardTop, Resources, build_bitstream, load_bitstream
-from amaranth_pairing.flow.bitstreams import build
 from amaranth_pairing.flow.stages import routing
 from amaranth_pairing.host.frames import encode
 from amaranth_pairing.sim import simulate

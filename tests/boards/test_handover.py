@@ -142,7 +142,7 @@ def test_a_toolchain_that_cannot_serve_is_refused_first(build, tools, path):
     tools.install("nextpnr-xilinx", "")
     with pytest.raises(ToolError, match="openxc7 toolchain needs xc7frames2bit on the PATH"):
         build(toolchain="openxc7")
-    with pytest.raises(ToolError, match="nextpnr-himbaechel-xilinx .* run `amaranth-pairing setup xc7`"):
+    with pytest.raises(ToolError, match=r"nextpnr-himbaechel-xilinx .* run `amaranth-pairing setup xc7`"):
         build(toolchain="nextpnr")
     with pytest.raises(UsageError, match="is openxc7, vivado or none, not 'nextpnr'"):
         build(get_board("kc705"), toolchain="nextpnr")

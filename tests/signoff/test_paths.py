@@ -125,7 +125,7 @@ def test_a_constant_needs_no_timing(design, period):
     design.cell("ground", "PSEUDO_GND")
     design.cell("memory", RAM36, clock="CLKARDCLKL")
     design.wire("ground.Y", "memory.CASCADEINA", 9000)
-    assert REGISTERS + 3 == period()
+    assert period() == REGISTERS + 3
 
 
 def test_a_loop_and_a_design_without_paths_are_errors(design, period):

@@ -73,7 +73,7 @@ def build_bitstream(
     UsageError
         If `path` cannot be written, or the toolchain is not for this board.
     ToolError
-        If any path misses the clock, the bitstream would differ from the netlist, or a tool is missing or fails.
+        If a path misses the clock, the bitstream would differ from the netlist, or a tool fails or is absent.
     """
     check_seed(seed)
     board = top.board

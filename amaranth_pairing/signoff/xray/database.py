@@ -50,6 +50,7 @@ class Joint(TypedDict):
 
 
 class PackagePin(NamedTuple):
+    name: str
     bank: str
     site: str
     tile: str
@@ -109,7 +110,9 @@ class Database:
     @cached_property
     def package_pins(self) -> list[PackagePin]:
         rows = csv.DictReader(self._read(f"{self.part}/package_pins.csv").splitlines())
-        return [PackagePin(row["bank"], row["site"], row["tile"], row["pin_function"]) for row in rows]
+        return [
+            PackagePin(row["pin"], row["bank"], row["site"], row["tile"], row["pin_function"]) for row in rows
+        ]
 
     @cached_property
     def bank_centres(self) -> dict[str, str]:

@@ -2,9 +2,7 @@
 
 parts.py       their capacities and names
 routing.py     nextpnr's Xilinx back end, and Project X-Ray's packer
-floorplan.py   the sites of carry chains, DSP blocks and RAMs, which nextpnr chooses badly
-springs.py     how strongly the netlist pulls those together
-annealing.py   the search for their sites
+placement/     the site of every cell, which nextpnr would choose badly
 """
 
 from .. import xilinx

@@ -1,11 +1,10 @@
 """The 7-series in nextpnr's himbaechel back end, and its bitstream by Project X-Ray."""
 
-import csv
 import json
 import re
 from pathlib import Path
 
-from amaranth_pairing._cache import digest
+from amaranth_pairing._cache import digest, source_digest
 from amaranth_pairing._tools import XILINX_ADVICE, Tool, find_tool
 from amaranth_pairing.errors import ToolError
 from amaranth_pairing.signoff.netlist import read_cells, top_of
@@ -16,8 +15,8 @@ from amaranth_pairing.signoff.xray.delays import DELAYS
 
 from ..device import Device
 from ..nextpnr import BITSTREAM, NETLIST, ROUTED, Job, Nextpnr
-from . import annealing, floorplan, springs, urgency
 from .parts import XC7A200T
+from .placement import Placement, place
 
 # The chips that nextpnr has: the die of each, and the package to assume.
 _CHIPS = {
@@ -33,7 +32,7 @@ _NAME = re.compile(r"(?P<chip>xc7[a-z]+\d+t?)[il]?(?P<package>[a-z]{3,4}\d+)?(?P
 _FASM = "top.fasm"
 # The router's estimate of the way still to go is under half of the true cost, so at the usual weight of 1.25
 # each long wire's search floods the chip.
-_SETTINGS = {"router2/estimateWeight": __import__("os").environ.get("EW", "2.5")}
+_SETTINGS = {"router2/estimateWeight": "2.5"}
 
 # nextpnr runs these in its own Python, with the design as `ctx`.
 _SCRIPTS = {
@@ -41,9 +40,17 @@ _SCRIPTS = {
     "pre-place": """
 import json
 
-with open("bels.json") as file:
-    for name, bel in json.load(file).items():
-        ctx.cells[name].setAttr("BEL", bel)
+with open("placement.json") as file:
+    bels, regions = json.load(file)
+for name, bel in bels.items():
+    ctx.cells[name].setAttr("BEL", bel)
+for number, (names, bels) in enumerate(regions):
+    region = f"region{number}"
+    ctx.createRectangularRegion(region, 1, 1, 0, 0)  # empty
+    for bel in bels:
+        ctx.addBelToRegion(region, bel)
+    for name in names:
+        ctx.constrainCellToRegion(name, region)
 """,
     # The router permutes a LUT's inputs and then renames them, after which the SDF has only guesses for
     # their wires. The FASM is written by then, so they can have their names back.
@@ -89,6 +96,7 @@ class _XilinxNextpnr(Nextpnr):
         return f"no open tool here routes the {device.name}, only the {', '.join(_CHIPS)}"
 
     def find_packers(self) -> list[Tool]:
+        """Here `packer` names two programs: one writes the bitstream, and the other reads it back."""
         return [find_tool(name, self.advice) for name in self.packer]
 
     def _database(self, device: Device) -> Database:
@@ -102,21 +110,17 @@ class _XilinxNextpnr(Nextpnr):
 
     def harness_pins(self, device: Device) -> str:
         # The positive pins of the multi-region clock inputs, all of which can drive a BUFG.
-        table = self._database(device).part_file.with_name("package_pins.csv").read_text(encoding="utf-8")
-        pins = {row["pin"]: row["pin_function"] for row in csv.DictReader(table.splitlines())}
-        clocks = [pin for pin, use in pins.items() if re.match(r"IO_L\d+P_.*MRCC", use)]
-        others = [pin for pin, use in pins.items() if re.fullmatch(r"IO_L\d+[PN]_T\d_\d+", use)]
-        return "".join(
-            f"set_property LOC {pin} [get_ports {port}]\nset_property IOSTANDARD LVCMOS33 [get_ports {port}]\n"
-            for port, pin in (("clk", clocks[0]), ("serial_in", others[0]), ("serial_out", others[1]))
+        pins = self._database(device).package_pins
+        clocks = [pin.name for pin in pins if re.match(r"IO_L\d+P_.*MRCC", pin.function)]
+        others = [pin.name for pin in pins if re.fullmatch(r"IO_L\d+[PN]_T\d_\d+", pin.function)]
+        ports = {"clk": clocks[0], "serial_in": others[0], "serial_out": others[1]}
+        rules = (
+            (rule, port) for port, pin in ports.items() for rule in (f"LOC {pin}", "IOSTANDARD LVCMOS33")
         )
+        return "".join(f"set_property {rule} [get_ports {port}]\n" for rule, port in rules)
 
     def recipe(self) -> str:
-        sources = (
-            __file__,
-            *(module.__file__ for module in (prepare, floorplan, springs, urgency, annealing)),
-        )
-        return digest(*(Path(str(source)).read_bytes() for source in sources))
+        return digest(source_digest("targets/xc7"), Path(prepare.__file__).read_bytes())
 
     def arrange(self, job: Job) -> list[str]:
         design = json.loads((job.folder / NETLIST).read_bytes())
@@ -124,21 +128,20 @@ class _XilinxNextpnr(Nextpnr):
         prepare.prepare_netlist(top["cells"])
         top["settings"] = _SETTINGS
         (job.folder / NETLIST).write_text(json.dumps(design), encoding="utf-8")
-        (job.folder / "bels.json").write_text(json.dumps(self._plan(job)), encoding="utf-8")
+        (job.folder / "placement.json").write_text(json.dumps(self._place(job)), encoding="utf-8")
         options = []
         for moment, script in _SCRIPTS.items():
             (job.folder / f"{moment}.py").write_text(script, encoding="utf-8")
             options += [f"--{moment}", f"{moment}.py"]
         return options
 
-    def _plan(self, job: Job) -> dict[str, str]:
+    def _place(self, job: Job) -> Placement:
         packed = job.folder / "packed.json"
         inputs = [*self.part_options(job.device), "--json", NETLIST, *self.pins_options]
         self.find().run(*inputs, "--pack-only", "--write", packed.name, stage=job.stage("cell packing"))
         cells = read_cells(packed)
         packed.unlink()
-        job.progress("floorplan: started")
-        return floorplan.plan_bels(cells, list(self._database(job.device).tiles.values()), job.seed)
+        return place(cells, list(self._database(job.device).tiles.values()), job.seed, job.progress)
 
     def pack(self, job: Job) -> None:
         folder, database = job.folder, self._database(job.device)
@@ -167,7 +170,6 @@ NEXTPNR = _XilinxNextpnr(
     packer=("xc7frames2bit", "bitread"),
     suffix=".bit",
     delays=DELAYS,
-    static_placer_luts=0,
     report_device=XC7A200T,
     harness_commands=("clkbufmap -buf BUFG O:I", "iopadmap -bits -inpad IBUF O:I -outpad OBUF I:O harness"),
 )

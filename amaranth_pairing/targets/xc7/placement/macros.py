@@ -1,0 +1,175 @@
+"""Simulated annealing of the macros in their lanes: short springs between them, and no crowded region."""
+
+import itertools
+import math
+import random
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from .chip import CHAIN, COLUMN_WIDTH, Chip, Lane, Region
+from .packed import Macro
+from .springs import Spring
+from .web import Web
+
+_MOVES_A_MACRO = 2000
+# The last temperature over the first.
+_COOLING = 2e-3
+# A spring's energy grows as its length up to this many rows, as wiring does, and beyond as the square,
+# since the longest wire sets the clock.
+_SLACK_ROWS = 30
+# The share of a region's logic that may be used, if the chip has that much to spare. Wires need the rest.
+_FILL = 0.65
+_CROWDING_ENERGY = 30
+
+
+class _Seat(NamedTuple):
+    lane: int
+    site: int
+
+
+class Macros:
+    """Where each macro sits. `areas` are the tiles that they take of their regions."""
+
+    def __init__(
+        self, macros: Sequence[Macro], areas: Sequence[float], chip: Chip, rng: random.Random
+    ) -> None:
+        self._macros, self._areas, self._lanes, self._rng = macros, areas, chip.lanes, rng
+        self._heights = [len(macro.levels) for macro in macros]
+        self._seats = [_Seat(0, 0)] * len(macros)
+        self._offsets = list(itertools.accumulate((lane.length for lane in chip.lanes), initial=0))
+        self._holders: list[int | None] = [None] * self._offsets[-1]
+        self._xs, self._ys = [0.0] * len(macros), [0.0] * len(macros)
+        fill = max(_FILL, 1.1 * sum(areas) / chip.logic_tiles.total())
+        self._room = defaultdict(float, {region: fill * tiles for region, tiles in chip.logic_tiles.items()})
+        self._neighbours = [self._nearest_first(lane) for lane in chip.lanes]
+        self._springs: Sequence[Sequence[Spring]] = ()
+        self._hottest: float | None = None
+
+    def _nearest_first(self, lane: Lane) -> list[int]:
+        def distance(index: int) -> float:
+            other = self._lanes[index]
+            return abs(other.column - lane.column) + abs(other.row - lane.row) / 2
+
+        return sorted(
+            (index for index, other in enumerate(self._lanes) if other.kind is lane.kind), key=distance
+        )
+
+    def _starts(self, number: int, lane: Lane) -> range:
+        """A macro of several sites begins with a tile."""
+        height = self._heights[number]
+        if height > lane.length:
+            return range(height <= lane.reach)
+        return range(0, lane.length - height + 1, min(height, lane.kind.sites))
+
+    def _span(self, number: int, seat: _Seat) -> slice:
+        first = self._offsets[seat.lane] + seat.site
+        return slice(first, first + self._heights[number])
+
+    def _free_seat(self, number: int, near: _Seat) -> _Seat | None:
+        """The nearest in the same lane."""
+        sites = sorted(self._starts(number, self._lanes[near.lane]), key=lambda site: abs(site - near.site))
+        seats, empty = (_Seat(near.lane, site) for site in sites), [None] * self._heights[number]
+        return next((seat for seat in seats if self._holders[self._span(number, seat)] == empty), None)
+
+    def _crowd(self, region: Region, area: float) -> float:
+        """Take `area` from a region, and give the change of energy."""
+        before = self._room[region]
+        after = self._room[region] = before - area
+        return _CROWDING_ENERGY * (min(after, 0) ** 2 - min(before, 0) ** 2)
+
+    def _lift(self, number: int) -> float:
+        seat = self._seats[number]
+        self._holders[self._span(number, seat)] = [None] * self._heights[number]
+        return self._crowd(self._lanes[seat.lane].region, -self._areas[number])
+
+    def _seat(self, number: int, seat: _Seat) -> float:
+        self._seats[number] = seat
+        self._holders[self._span(number, seat)] = [number] * self._heights[number]
+        return self._crowd(self._lanes[seat.lane].region, self._areas[number])
+
+    def _pull(self, number: int) -> None:
+        """Bring the ends of a macro's springs to its seat."""
+        lane, site = self._lanes[self._seats[number].lane], self._seats[number].site
+        self._xs[number], self._ys[number] = lane.column * COLUMN_WIDTH, lane.row - lane.kind.pitch * site
+
+    def _tension(self, number: int) -> float:
+        xs, ys = self._xs, self._ys
+        x, y, energy = xs[number], ys[number], 0.0
+        for other, strength, rise in self._springs[number]:
+            length = abs(xs[other] - x) + abs(y - ys[other] - rise)
+            energy += strength * length * (length + _SLACK_ROWS)
+        return energy / _SLACK_ROWS
+
+    def _try_move(self, number: int, goal: _Seat, allowed: float) -> None:
+        """Those in the way go to the lane that it leaves. A rise of energy beyond `allowed` undoes it all."""
+        movers = dict.fromkeys([number, *self._holders[self._span(number, goal)]])
+        homes = {mover: self._seats[mover] for mover in movers if mover is not None}
+        change, seated = sum(map(self._lift, homes)), list[int]()
+        for mover in homes:
+            if (seat := goal if mover == number else self._free_seat(mover, homes[number])) is None:
+                break
+            change += self._seat(mover, seat)
+            seated.append(mover)
+        else:
+            for mover in homes:
+                change -= self._tension(mover)
+                self._pull(mover)
+                change += self._tension(mover)
+            if change <= allowed:
+                return
+        for mover in seated:
+            self._lift(mover)
+        for mover, seat in homes.items():
+            self._seat(mover, seat)
+            self._pull(mover)
+
+    def seat_all(self) -> bool:
+        """At random, the tallest first. False if they do not all fit."""
+        lanes = self._rng.sample(range(len(self._lanes)), len(self._lanes))
+        for number in sorted(range(len(self._macros)), key=self._heights.__getitem__, reverse=True):
+            fitting = (lane for lane in lanes if self._lanes[lane].kind is self._macros[number].kind)
+            seat = next(filter(None, (self._free_seat(number, _Seat(lane, 0)) for lane in fitting)), None)
+            if seat is None:
+                return False
+            self._seat(number, seat)
+            self._pull(number)
+        return True
+
+    def anneal(self, springs: Sequence[Sequence[Spring]], start: float, stop: float) -> None:
+        """Go through a part of the cooling, the whole of which runs from 0 to 1."""
+        self._springs, rng, count = springs, self._rng, len(self._macros)
+        if self._hottest is None:
+            self._hottest = sum(map(self._tension, range(count))) / max(count, 1) / 6
+        moves = _MOVES_A_MACRO * count
+        for move in range(round(start * moves), round(stop * moves)):
+            number = rng.randrange(count)
+            near = self._neighbours[self._seats[number].lane]
+            # Near lanes are tried most, and far ones now and then.
+            lane = near[int(len(near) ** rng.random()) - 1]
+            if starts := self._starts(number, self._lanes[lane]):
+                temperature = self._hottest * _COOLING ** (move / moves)
+                self._try_move(
+                    number, _Seat(lane, rng.choice(starts)), -temperature * math.log(1 - rng.random())
+                )
+
+    def _levels(self) -> Iterator[tuple[Lane, int, dict[str, str]]]:
+        for macro, seat in zip(self._macros, self._seats, strict=True):
+            for site, level in enumerate(macro.levels, seat.site):
+                yield self._lanes[seat.lane], site, level
+
+    def locate(self, web: Web) -> None:
+        for node, (lane, site, _) in enumerate(self._levels(), web.groups):
+            column, row = lane.tile(site)
+            # A block's tile is named after the lowest of its rows.
+            web.xs[node], web.ys[node] = column * COLUMN_WIDTH, row - lane.kind.rows // 2
+
+    def chain_tiles(self) -> set[tuple[int, int]]:
+        return {lane.tile(site) for lane, site, _ in self._levels() if lane.kind is CHAIN}
+
+    def bels(self) -> dict[str, str]:
+        return {
+            name: "X{}Y{}/".format(*lane.tile(site)) + bel.format(site % lane.kind.sites)
+            for lane, site, level in self._levels()
+            for name, bel in level.items()
+        }

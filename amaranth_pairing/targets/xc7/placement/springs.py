@@ -1,0 +1,110 @@
+"""How strongly a design pulls its macros together, found by following its signals at random."""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from amaranth_pairing.signoff.sdf import Pin
+
+from .chip import CHAIN
+from .packed import Packed
+from .web import MAX_SINKS, Web
+
+_WALKS_A_NET = 3
+_MAX_WALK = 40
+# The readers of one net share its wire, so this share of the walks towards a driver turns to another reader.
+_TURNING = 0.5
+# Each register on the way gives a signal another cycle to cover the distance.
+_REGISTER_SLACK = 0.3
+# The weakest springs cost much time and change little.
+_WEAKEST = 0.5
+
+
+class Spring(NamedTuple):
+    """It is slack when the `other` macro begins `rise` rows above this one."""
+
+    other: int
+    strength: float
+    rise: float
+
+
+class _Net(NamedTuple):
+    """The numbers of its links."""
+
+    links: list[int]
+    is_registered: bool
+
+
+class Walker:
+    def __init__(self, packed: Packed, web: Web, rng: random.Random) -> None:
+        self._packed, self._web, self._rng = packed, web, rng
+        levels = (
+            (number, level * macro.kind.pitch)
+            for number, macro in enumerate(packed.macros)
+            for level in range(len(macro.levels))
+        )
+        # For each node of a macro: which, and how many rows above its beginning.
+        self._places = dict(enumerate(levels, web.groups))
+        nets: dict[Pin, _Net] = {}
+        self._outputs: list[list[tuple[_Net, int]]] = [[] for _ in web.xs]
+        self._inputs: list[list[tuple[_Net, int]]] = [[] for _ in web.xs]
+        for number, link in enumerate(web.links):
+            if link.fanout <= MAX_SINKS:
+                if link.net not in nets:
+                    nets[link.net] = _Net([], is_registered=link.net[1] == "Q")
+                    self._outputs[link.driver].append((nets[link.net], number))
+                nets[link.net].links.append(number)
+                self._inputs[link.sink].append((nets[link.net], number))
+
+    def _ways(self, node: int) -> list[tuple[_Net, int, bool]]:
+        return [(*way, True) for way in self._outputs[node]] + [(*way, False) for way in self._inputs[node]]
+
+    def _walk(self, net: _Net, link: int, is_forward: bool) -> tuple[int | None, float]:
+        """The first node of a macro on one way from a link, if any, and how short that way should be."""
+        registers, gain = 0, self._web.gains[link] if not is_forward else float("inf")
+        for _ in range(_MAX_WALK):
+            if not is_forward and len(net.links) > 1 and self._rng.random() < _TURNING:
+                is_forward = True
+            if is_forward:
+                link = self._rng.choice(net.links)
+            registers, gain = registers + net.is_registered, min(gain, self._web.gains[link])
+            node = self._web.links[link].sink if is_forward else self._web.links[link].driver
+            if node in self._places:
+                return node, (1 + gain) / (1 + _REGISTER_SLACK * registers)
+            if not (ways := (self._outputs if is_forward else self._inputs)[node]):
+                break
+            net, link = self._rng.choice(ways)
+        return None, 0
+
+    def _pulls(self) -> Iterator[tuple[int, int, float]]:
+        for node in self._places:
+            for way in self._ways(node) * _WALKS_A_NET:
+                other, strength = self._walk(*way)
+                if other is not None:
+                    yield node, other, strength / _WALKS_A_NET
+                    yield other, node, strength / _WALKS_A_NET
+
+    def springs(self) -> list[list[Spring]]:
+        """Those of each macro, by the gains that the links have now."""
+        strengths: dict[tuple[int, int], float] = defaultdict(float)
+        rises: dict[tuple[int, int], float] = defaultdict(float)
+        for node, other, strength in self._pulls():
+            (first, first_rise), (second, second_rise) = self._places[node], self._places[other]
+            strengths[first, second] += strength
+            rises[first, second] += strength * (first_rise - second_rise)
+        springs: list[list[Spring]] = [[] for _ in self._packed.macros]
+        for (first, second), strength in strengths.items():
+            if first != second and strength >= _WEAKEST:
+                springs[first].append(Spring(second, strength, rises[first, second] / strength))
+        return springs
+
+    def areas(self) -> list[float]:
+        """The tiles that each macro fills, with the logic that will gather around it."""
+        areas = [len(macro.levels) / 2 if macro.kind is CHAIN else 0 for macro in self._packed.macros]
+        for node, group in enumerate(self._packed.groups):
+            if ways := self._ways(node):
+                other, _ = self._walk(*self._rng.choice(ways))
+                if other is not None:
+                    areas[self._places[other][0]] += 1 / 2 if group.is_whole else 1 / 8
+        return areas

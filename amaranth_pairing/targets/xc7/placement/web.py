@@ -1,0 +1,138 @@
+"""The wires between the pieces of a design, and how much each matters to the clock."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from amaranth_pairing.signoff.blocks import Block
+from amaranth_pairing.signoff.netlist import Cell
+from amaranth_pairing.signoff.paths import TimingGraph
+from amaranth_pairing.signoff.sdf import Pin, Sdf, Wire
+from amaranth_pairing.signoff.timing import Arc, CellTiming
+from amaranth_pairing.signoff.xray.delays import DELAYS
+
+from .packed import Packed
+
+# Nets with more sinks are enables and addresses, which say nothing of what belongs together.
+MAX_SINKS = 40
+# A wire on the critical path gains this much weight at each look, and one at 90% of it under half as much.
+_GAIN, _SHARPNESS = 12, 8
+# The share of its gains that it keeps, so that a path that has been mended does not stretch again.
+_MEMORY = 0.8
+_WEAKEST = 0.05
+# In picoseconds: a wire before anything is placed, and one that stays within a slice or a chain.
+_UNPLACED, _INNER = 1200, 40
+_NEVER = -math.inf
+
+
+class Link(NamedTuple):
+    """A net's wire from one node to another, and the number of nodes that the net reaches."""
+
+    driver: int
+    sink: int
+    net: Pin
+    fanout: int
+
+
+def _slice_timing(cell: Cell) -> CellTiming:
+    """Roughly what nextpnr will say of a cell, if it is one that it times."""
+    block = Block(cell["connections"], ["CK"])
+    if cell["type"] == "SLICE_FFX":
+        block.launch("Q", 350)
+        block.setup("D CE SR", 100)
+    elif cell["type"] == "CARRY4":
+        block.path("S DI CYINIT", "carry", 380)
+        block.path("CIN", "carry")
+        block.path("carry", "CO", 135)
+        block.path("carry", "O", 300)
+    elif cell["type"] == "SLICE_LUTX":
+        block.path("A", "O", 125)
+    elif cell["type"] == "SELMUX2_1":
+        block.timing.paths += [Arc(pin, "OUT", 250) for pin in ("0", "1", "S0")]
+    return block.timing
+
+
+class Web:
+    """The nodes are the groups, and then each level of each macro. They lie at `xs` and `ys`, in rows."""
+
+    def __init__(self, packed: Packed) -> None:
+        levels = [level for macro in packed.macros for level in macro.levels]
+        nodes = [*(group.bels for group in packed.groups), *levels]
+        self.groups = len(packed.groups)
+        self.xs, self.ys = [0.0] * len(nodes), [0.0] * len(nodes)
+        node_of = {name: node for node, names in enumerate(nodes) for name in names}
+
+        self.links: list[Link] = []
+        link_of: dict[Pin, int] = {}
+        for net, pins in packed.nets.items():
+            driver = node_of.get(net[0])
+            # Pads and clocks have no node, and the cells of one macro cannot come closer.
+            far = {pin: node_of[pin[0]] for pin in pins if pin[0] in node_of and "CIN" not in pin[1]}
+            sinks = dict.fromkeys(sink for sink in far.values() if sink != driver)
+            if driver is not None:
+                numbers = {sink: number for number, sink in enumerate(sinks, len(self.links))}
+                self.links += [Link(driver, sink, net, len(sinks)) for sink in sinks]
+                link_of |= {pin: numbers[sink] for pin, sink in far.items() if sink in numbers}
+        self.gains = [0.0] * len(self.links)
+        self._read_paths(packed, link_of)
+
+    def _read_paths(self, packed: Packed, link_of: dict[Pin, int]) -> None:
+        """Number the pins, since the graph is timed many times."""
+        wires = [
+            Wire(net, pin, 0 if pin in link_of else _INNER)
+            for net, pins in packed.nets.items()
+            for pin in pins
+        ]
+        known = {name: _slice_timing(cell) for name, cell in packed.cells.items()}
+        graph = TimingGraph(packed.cells, Sdf(wires, known), DELAYS)
+        numbers = {pin: number for number, pin in enumerate(graph.order)}
+        # The last of the delays stands for "no link", and is 0.
+        self._edges = [
+            (numbers[pin], numbers[sink], ps, link_of.get(sink, -1) if pin in packed.nets else -1)
+            for pin in graph.order
+            for sink, ps in graph.edges.get(pin, ())
+        ]
+        self._starts = [graph.starts.get(pin, _NEVER) for pin in graph.order]
+        self._ends = [graph.ends.get(pin, _NEVER) for pin in graph.order]
+
+    def guessed_delays(self) -> list[float]:
+        return [_UNPLACED] * len(self.links)
+
+    def delays(self) -> list[float]:
+        """Each link's, in picoseconds, by a fit to routed designs."""
+        xs, ys = self.xs, self.ys
+        lengths = (abs(xs[a] - xs[b]) + abs(ys[a] - ys[b]) for a, b, _, _ in self.links)
+        return [
+            270 + 22 * length + (150 if link.fanout > MAX_SINKS else 100) * math.sqrt(length)
+            for link, length in zip(self.links, lengths, strict=True)
+        ]
+
+    def reweigh(self, delays: Sequence[float]) -> float:
+        """Add to the gains of the links on long paths, and give the longest in picoseconds."""
+        delays = [*delays, 0]
+        behind, ahead = list(self._starts), list(self._ends)
+        for source, sink, ps, link in self._edges:
+            if (time := behind[source] + ps + delays[link]) > behind[sink]:
+                behind[sink] = time
+        paths = [0.0] * len(delays)
+        for source, sink, ps, link in reversed(self._edges):
+            if (time := ahead[sink] + ps + delays[link]) > ahead[source]:
+                ahead[source] = time
+            if behind[source] + time > paths[link]:
+                paths[link] = behind[source] + time
+        longest = max(*paths, 1)
+        self.gains = [
+            _MEMORY * gain + _GAIN * (path / longest) ** _SHARPNESS
+            for gain, path in zip(self.gains, paths, strict=False)
+        ]
+        return longest
+
+    def pulls(self) -> list[list[tuple[int, float]]]:
+        """For each node, its neighbours and their weights. A net's sinks share much of its wire."""
+        pulls: list[list[tuple[int, float]]] = [[] for _ in self.xs]
+        for (driver, sink, _, fanout), gain in zip(self.links, self.gains, strict=True):
+            weight = ((fanout <= MAX_SINKS) + gain) / math.sqrt(fanout)
+            if weight > _WEAKEST:
+                pulls[driver].append((sink, weight))
+                pulls[sink].append((driver, weight))
+        return pulls
