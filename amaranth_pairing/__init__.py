@@ -6,10 +6,10 @@
 
 Each package imports only those above it here.
 
+signoff/      the checks after routing: every path's timing, and the 7-series' FASM
 curves/       parameters from a seed
 formulas/     towers, group laws and pairings, written once for software and hardware
 compiler/     from formulas to microcode
-signoff/      the checks after routing: every path's timing, and the 7-series' FASM
 targets/      the FPGA families and their parts
 arithmetic/   multipliers, adders and the inverter
 cores/        datapaths, and the catalog of presets

@@ -93,7 +93,9 @@ def report(
     design, synthesis = elaborate(component, "core", family.name), family.synthesis
     tools = {"yosys": find_yosys().version}
     if part and route:
+        # Better to miss a tool or a package now than after synthesis.
         tools["nextpnr"] = nextpnr_of(part.target).find().version
+        nextpnr_of(part.target).harness_pins(part)
 
     netlist = synthesise_design(design, synthesis, progress)
     logs = {"synthesis": netlist.folder / "synthesis.log"}
@@ -107,6 +109,7 @@ def report(
         routed = _route(design, netlist, family, part, seed, progress)
         timing = routed.timing()
         logs |= {"routing": routed.log, "critical path": timing.log}
+        notes += routed.caveats
     return Report(
         luts=netlist.used.luts,
         ffs=netlist.used.ffs,

@@ -18,7 +18,8 @@ from .timing import CellTiming, Delays
 class Step(NamedTuple):
     """A cell on a path: when the signal leaves it, in nanoseconds after the first cell's clock.
 
-    The last cell's time includes its set-up time and the clock's skew. `net` is empty if it has no name.
+    The last cell's time is the period that the path needs, with the set-up time and the clock's skew.
+    `net` is empty if it has no name.
     """
 
     ns: float
@@ -48,6 +49,7 @@ class TimingGraph:
         self.edges: dict[Pin, list[tuple[Pin, int]]] = defaultdict(list)
         self.starts: dict[Pin, int] = {}
         self.ends: dict[Pin, int] = {}
+        self.falling = {name for name, cell in cells.items() if delays.falls(cell)}
         self.clock_delays: dict[Pin, int] = {}
         self._wire_delays = {wire.sink: wire.ps for wire in sdf.wires}
         wired: dict[str, set[str]] = defaultdict(set)
@@ -87,9 +89,10 @@ class TimingGraph:
             raise ToolError(f"cannot time the design: a combinational loop feeds the cell {looped[0]!r}")
         return order
 
-    def arrivals(self) -> tuple[dict[Pin, int], dict[Pin, Pin]]:
-        """The latest time at each pin that a register reaches, and the pin before it on that path."""
-        latest, before = dict(self.starts), dict[Pin, Pin]()
+    def arrivals(self, falls: bool) -> tuple[dict[Pin, int], dict[Pin, Pin]]:
+        """The latest time at each pin that the registers of one edge reach, and the pin before it then."""
+        latest = {pin: ps for pin, ps in self.starts.items() if (pin[0] in self.falling) == falls}
+        before: dict[Pin, Pin] = {}
         for pin in self.order:
             for sink, ps in self.edges.get(pin, ()):
                 if pin in latest and _raise_to(latest, sink, latest[pin] + ps):
@@ -104,13 +107,25 @@ def _raise_to(times: dict[Pin, int], pin: Pin, ps: int) -> bool:
 
 
 def critical_path(netlist: Path, sdf: Path, delays: Delays) -> CriticalPath:
-    """From the files of nextpnr's --write and --sdf. All registers are taken to share one clock and edge."""
+    """From the files of nextpnr's --write and --sdf. All registers are taken to share one clock."""
     top = read_top(netlist)
     graph = TimingGraph(top["cells"], read_sdf(sdf, delays.clock_pins), delays)
-    latest, before = graph.arrivals()
-    periods = {pin: latest[pin] + setup for pin, setup in graph.ends.items() if pin in latest}
-    if not periods:
+    edges = (False, True) if graph.falling else (False,)
+    if not (found := [path for falls in edges if (path := _longest(top, graph, falls))]):
         raise ToolError("cannot time the design: no path runs from a register to a register")
+    return max(found, key=lambda path: path.steps[-1].ns)
+
+
+def _longest(top: Module, graph: TimingGraph, falls: bool) -> CriticalPath | None:
+    """Of the paths that begin at one edge. Those that end at the other have only half a period."""
+    latest, before = graph.arrivals(falls)
+    periods = {
+        pin: (latest[pin] + setup) * (1 if (pin[0] in graph.falling) == falls else 2)
+        for pin, setup in graph.ends.items()
+        if pin in latest
+    }
+    if not periods:
+        return None
     pins = [max(periods, key=periods.__getitem__)]
     while pins[0] in before:
         pins.insert(0, before[pins[0]])

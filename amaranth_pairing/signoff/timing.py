@@ -52,6 +52,8 @@ class Delays:
         The types that drive a constant, whose wires need no timing.
     clock_pins
         The pins that clock a cell's registers.
+    falls
+        Whether they take the falling edge.
     """
 
     by_nextpnr: str
@@ -59,6 +61,7 @@ class Delays:
     outside: str
     constants: str = ""
     clock_pins: str
+    falls: Callable[[Cell], bool]
 
     def complete(self, name: str, cell: Cell, pins: Collection[str], known: CellTiming) -> CellTiming:
         kind = cell["type"]

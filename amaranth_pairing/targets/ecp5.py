@@ -9,7 +9,7 @@ from amaranth.hdl import Instance, IOValue, Signal, Value
 
 from amaranth_pairing.errors import UsageError
 from amaranth_pairing.signoff.netlist import Cell
-from amaranth_pairing.signoff.timing import CellTiming, Delays, Untimed
+from amaranth_pairing.signoff.timing import Arc, CellTiming, Delays, Untimed
 
 from .device import Device, Floorplan, Parts, Resources, Site
 from .nextpnr import Nextpnr
@@ -92,11 +92,22 @@ def _multiplier_timing(cell: Cell, pins: Collection[str], known: CellTiming) -> 
     return known
 
 
+def _lut_timing(cell: Cell, pins: Collection[str], known: CellTiming) -> CellTiming:
+    """A write changes a LUT RAM's output, which nextpnr leaves out. The delay is Project Trellis's."""
+    return CellTiming(known.paths, [Arc("WCK", "F", 929)], known.setups) if "WCK" in pins else known
+
+
+def _falls(cell: Cell) -> bool:
+    muxes = ("CLKMUX", "CLKAMUX", "CLKBMUX", "WCKMUX")
+    return any(cell["parameters"].get(name, "").strip() == "INV" for name in muxes)
+
+
 _DELAYS = Delays(
-    by_nextpnr="TRELLIS_(COMB|FF|RAMW)|DP16KD",
-    models={"MULT18X18D": _multiplier_timing},
+    by_nextpnr="TRELLIS_(FF|RAMW)|DP16KD",
+    models={"TRELLIS_COMB": _lut_timing, "MULT18X18D": _multiplier_timing},
     outside="TRELLIS_IO|DCCA|EHXPLLL|GSR|USRMCLK|OSCG",
     clock_pins="CLK[AB]?|WCK",
+    falls=_falls,
 )
 
 

@@ -1,5 +1,6 @@
 """Gowin's GW2A-18, and the GW2AR-18, which is the same die with an SDRAM in its package."""
 
+import inspect
 import json
 import re
 from collections import Counter
@@ -157,6 +158,10 @@ def _multiplier_timing(cell: Cell, pins: Collection[str], known: CellTiming) -> 
     return block.finished()
 
 
+def _falls(cell: Cell) -> bool:
+    return cell["type"].startswith("DFFN")
+
+
 _DELAYS = Delays(
     by_nextpnr="ALU|DFFN?[SRPC]?E?",
     models={
@@ -168,6 +173,7 @@ _DELAYS = Delays(
     outside="[IOT]BUF|IOBUF|BUFG|rPLL|OSC|GSR",
     constants="GOWIN_(GND|VCC)",
     clock_pins="CLK[AB]?",
+    falls=_falls,
 )
 
 
@@ -189,7 +195,7 @@ class _GowinNextpnr(Nextpnr):
         return "".join(f'IO_LOC "{port}" {pin};\n' for port, pin in places)
 
     def recipe(self) -> str:
-        return "every LUT has four inputs"
+        return inspect.getsource(self.arrange)
 
     def arrange(self, job: Job) -> list[str]:
         """nextpnr sees no path through a LUT of under four inputs, and would place those blindly."""
@@ -297,6 +303,7 @@ TARGET = Target(
         packer=("gowin_pack", "--device", _DIE, "--output", BITSTREAM, ROUTED),
         suffix=".fs",
         delays=_DELAYS,
+        caveat="the delay of a multiplier, if the design has one, is an estimate",
         report_device=GW2A_18,
         harness_commands=("iopadmap -bits -inpad IBUF O:I -outpad OBUF I:O A:top",),
     ),

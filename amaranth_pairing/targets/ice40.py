@@ -11,7 +11,7 @@ from amaranth.lib import io
 from amaranth_pairing.errors import UsageError
 from amaranth_pairing.signoff.blocks import Block, Register
 from amaranth_pairing.signoff.netlist import Cell, setting
-from amaranth_pairing.signoff.timing import CellTiming, Delays, Untimed
+from amaranth_pairing.signoff.timing import CellTiming, Delays
 
 from .device import Device, Parts, Resources
 from .nextpnr import Nextpnr
@@ -64,8 +64,6 @@ def _dsp_timing(cell: Cell, pins: Collection[str], known: CellTiming) -> CellTim
 
     Project IceStorm lists whole paths for the UP5K's usual modes. These stages add up to those or more.
     """
-    if setting(cell, "NEG_TRIGGER"):
-        raise Untimed("is clocked by the falling edge")
     block, register = Block(pins, {"CLK"} & set(pins)), Register(291, 800)
     for bus in "ABCD":
         block.stage(bus, bus.lower(), register, setting(cell, f"{bus}_REG"))
@@ -93,11 +91,16 @@ def _dsp_timing(cell: Cell, pins: Collection[str], known: CellTiming) -> CellTim
     return block.finished()
 
 
+def _falls(cell: Cell) -> bool:
+    return any(setting(cell, name) for name in ("NEG_CLK", "NEG_CLK_R", "NEG_CLK_W", "NEG_TRIGGER"))
+
+
 _DELAYS = Delays(
     by_nextpnr="ICESTORM_(LC|RAM|SPRAM)|SB_GB|SB_IO",
     models={"ICESTORM_DSP": _dsp_timing},
     outside="ICESTORM_(PLL|[HL]FOSC)",
     clock_pins="[RW]?CLK|CLOCK|(IN|OUT)PUT_CLK",
+    falls=_falls,
 )
 
 

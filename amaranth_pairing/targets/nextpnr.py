@@ -43,8 +43,8 @@ class Nextpnr:
         The options that write what the packer reads, and the command that makes `BITSTREAM` of that.
     suffix
         Users know a bitstream by this.
-    delays
-        What completes nextpnr's timing.
+    delays, caveat
+        What completes nextpnr's timing, and a reason to doubt the clock even so.
     static_placer_luts
         A larger design gets the static placer, if that serves the family.
     report_device
@@ -61,6 +61,7 @@ class Nextpnr:
     packer: tuple[str, ...]
     suffix: str
     delays: Delays
+    caveat: str | None = None
     static_placer_luts: int | None = None
     report_device: Device
     harness_commands: tuple[str, ...] = ()

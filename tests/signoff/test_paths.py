@@ -120,6 +120,21 @@ def test_a_cell_without_timing_is_an_error(kind, settings, pin, reason, design, 
         period()
 
 
+def test_a_carry_chains_other_operand_and_a_reset_are_timed(design, period):
+    design.cell("carry", "CARRY4")
+    design.wire("first.Q", "carry.DI0", 2000)
+    design.wire("carry.O3", "last.SR")
+    assert period() == 0.35 + 2 + 0.55 + 0.404  # X-Ray's slicem.sdf
+
+
+@pytest.mark.parametrize(("falling", "ns"), [(["first"], 2), (["last"], 2), (["first", "last"], 1)])
+def test_a_path_between_two_edges_has_half_a_period(falling, ns, design, period):
+    for name in falling:
+        design.cells[name]["parameters"]["IS_C_INVERTED"] = "1"
+    design.wire("first.Q", "last.D", 550)
+    assert ns == period()
+
+
 def test_a_constant_needs_no_timing(design, period):
     design.wire("first.Q", "last.D", 3000)
     design.cell("ground", "PSEUDO_GND")
@@ -175,6 +190,13 @@ def test_an_ice40s_multiplier_is_timed_between_its_own_registers(tmp_path):
     design.wire("first.Q", "m.A_0")
     design.wire("m.O_0", "last.D")
     assert 7 < design.longest(tmp_path, get_target("ice40").nextpnr.delays).steps[-1].ns < 9.05
+
+
+def test_a_write_to_an_ecp5s_lut_ram_begins_a_path(tmp_path):
+    design = lattice("DCCA", "TRELLIS_FF")
+    design.cell("memory", "TRELLIS_COMB", clock="WCK")
+    design.wire("memory.F", "last.D", 1000)
+    assert design.longest(tmp_path, get_target("ecp5").nextpnr.delays).steps[-1].ns == 2.029
 
 
 def test_an_ecp5s_multiplier_with_registers_is_refused(tmp_path):

@@ -92,6 +92,7 @@ def test_a_slice_has_one_set_of_controls_and_only_some_can_store():
     design.lut("shift", data, X_LUT_AS_SRL="1")
     for n in range(4):
         design.lut(f"memory/DPR{n}", data, X_LUT_AS_DRAM="1")
+    design.lut("one-bit/DP", data, X_LUT_AS_DRAM="1")  # nextpnr may have merged it with another
     at = design.places()
     controls = defaultdict(set)
     for n in range(60):

@@ -143,7 +143,7 @@ def _route(
     )
     timing, version = routing.timing(), nextpnr_of(top.board.device.target).find().version
     logs = {"routing": routing.log, "critical path": timing.log}
-    return Routed(timing.mhz, {"nextpnr": version}, logs), routing.bitstream(top.mhz)
+    return Routed(timing.mhz, {"nextpnr": version}, logs, routing.caveats), routing.bitstream(top.mhz)
 
 
 def _result(netlist: Netlist, path: Path | None, routed: Routed | None, handover: Path | None) -> Bitstream:
@@ -151,7 +151,7 @@ def _result(netlist: Netlist, path: Path | None, routed: Routed | None, handover
     if routed is None:
         return Bitstream(path, netlist.used, None, tools, logs, (), handover)
     return Bitstream(
-        path, netlist.used, routed.fmax_mhz, tools | routed.tools, logs | routed.logs, (), handover
+        path, netlist.used, routed.fmax_mhz, tools | routed.tools, logs | routed.logs, routed.notes, handover
     )
 
 

@@ -27,6 +27,7 @@ class Routed(NamedTuple):
     fmax_mhz: float
     tools: dict[str, str]
     logs: dict[str, Path]
+    notes: tuple[str, ...] = ()
 
 
 def toolchains_for(device: Device) -> list[str]:

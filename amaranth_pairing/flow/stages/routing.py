@@ -53,6 +53,11 @@ class Routing:
     def log(self) -> Path:
         return self.job.folder / _LOG
 
+    @property
+    def caveats(self) -> tuple[str, ...]:
+        caveat = nextpnr_of(self.job.device.target).caveat
+        return (caveat,) if caveat else ()
+
     def timing(self) -> Timing:
         def work(job: Job, nextpnr: Nextpnr) -> None:
             job.progress("timing of every path: started")
@@ -63,7 +68,7 @@ class Routing:
         folder = self._then("paths", work, "critical-path.*")
         steps = json.loads((folder / "critical-path.json").read_bytes())["steps"]
         path = CriticalPath(tuple(Step(*step) for step in steps))
-        # nextpnr's own figure misses paths, but it alone knows of falling edges.
+        # nextpnr's own figure misses paths, but it may know of limits that we do not.
         clocks = json.loads((self.job.folder / _REPORT).read_bytes())["fmax"].values()
         mhz = min([path.mhz, *(math.floor(clock["achieved"] * 100) / 100 for clock in clocks)])
         return Timing(mhz, path, folder / "critical-path.log")

@@ -9,7 +9,7 @@ from collections.abc import Collection
 
 from ..blocks import Block, Register
 from ..netlist import Cell, setting
-from ..timing import CellTiming, Delays, Untimed
+from ..timing import Arc, CellTiming, Delays, Untimed
 
 # The inputs that go straight to the post-adder: each one's register, and its delay to P.
 _POST_ADDER_INPUTS = {
@@ -122,14 +122,35 @@ def _lut(cell: Cell, pins: Collection[str], known: CellTiming) -> CellTiming:
 def _flip_flop(cell: Cell, pins: Collection[str], known: CellTiming) -> CellTiming:
     if "X_FF_AS_LATCH" in cell["attributes"]:
         raise Untimed("is a latch")
-    return known
+    # nextpnr has a placeholder of 100 for the reset.
+    return CellTiming(known.paths, known.launches, [*known.setups, Arc("SR", "CK", 404)])
+
+
+_GENERATE_PATHS = {
+    "DI0": {"CO0": 327, "CO1": 403, "CO2": 482, "CO3": 445, "O1": 325, "O2": 488, "O3": 550},
+    "DI1": {"CO1": 382, "CO2": 463, "CO3": 427, "O2": 470, "O3": 532},
+    "DI2": {"CO2": 292, "CO3": 299, "O3": 367},
+    "DI3": {"CO3": 305},
+}
+
+
+def _carry(cell: Cell, pins: Collection[str], known: CellTiming) -> CellTiming:
+    """nextpnr leaves out the DI inputs, each of which it feeds from the LUT beside it."""
+    paths = (Arc(pin, sink, ps) for pin, sinks in _GENERATE_PATHS.items() for sink, ps in sinks.items())
+    return CellTiming([*known.paths, *(arc for arc in paths if arc.source in pins and arc.sink in pins)])
+
+
+def _falls(cell: Cell) -> bool:
+    flags = (name for name in cell["parameters"] if re.fullmatch(r"IS_(C|\w*CLK\w*)_INVERTED", name))
+    return any(setting(cell, name) for name in flags)
 
 
 DELAYS = Delays(
-    by_nextpnr="CARRY4|SELMUX2_1",
+    by_nextpnr="SELMUX2_1",
     models={
         "SLICE_LUTX": _lut,
         "SLICE_FFX": _flip_flop,
+        "CARRY4": _carry,
         "DSP48E1_DSP48E1": _dsp,
         "RAMB18E1_RAMB18E1": _block_ram,
         "RAMB36E1_RAMB36E1": _block_ram,
@@ -137,4 +158,5 @@ DELAYS = Delays(
     outside=r"PAD|IOB\w+|INVERTER|BUFG\w*|(PLLE2|MMCME2)_ADV\w*|PS7\w*",
     constants=r"PSEUDO_(GND|VCC)",
     clock_pins=r"CK|(REG)?CLK\w*",
+    falls=_falls,
 )

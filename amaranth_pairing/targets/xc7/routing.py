@@ -7,11 +7,11 @@ from pathlib import Path
 from amaranth_pairing._cache import digest, source_digest
 from amaranth_pairing._tools import XILINX_ADVICE, Tool, find_tool
 from amaranth_pairing.errors import ToolError
+from amaranth_pairing.signoff import blocks, paths
 from amaranth_pairing.signoff.netlist import read_cells, top_of
-from amaranth_pairing.signoff.xray import frames, prepare
+from amaranth_pairing.signoff.xray import delays, frames, prepare
 from amaranth_pairing.signoff.xray.audit import complete_fasm
 from amaranth_pairing.signoff.xray.database import Database
-from amaranth_pairing.signoff.xray.delays import DELAYS
 
 from ..device import Device
 from ..nextpnr import BITSTREAM, NETLIST, ROUTED, Job, Nextpnr
@@ -120,7 +120,9 @@ class _XilinxNextpnr(Nextpnr):
         return "".join(f"set_property {rule} [get_ports {port}]\n" for rule, port in rules)
 
     def recipe(self) -> str:
-        return digest(source_digest("targets/xc7"), Path(prepare.__file__).read_bytes())
+        # The placer is steered by the timing. The audit and the frames come after routing.
+        steering = (Path(str(module.__file__)).read_bytes() for module in (prepare, delays, blocks, paths))
+        return digest(source_digest("targets/xc7"), *steering)
 
     def arrange(self, job: Job) -> list[str]:
         design = json.loads((job.folder / NETLIST).read_bytes())
@@ -169,7 +171,8 @@ NEXTPNR = _XilinxNextpnr(
     packer_options=("--vopt", f"fasm={_FASM}"),
     packer=("xc7frames2bit", "bitread"),
     suffix=".bit",
-    delays=DELAYS,
+    delays=delays.DELAYS,
+    caveat="the clock comes from an open timing model of speed grade 1, and not from Vivado",
     report_device=XC7A200T,
     harness_commands=("clkbufmap -buf BUFG O:I", "iopadmap -bits -inpad IBUF O:I -outpad OBUF I:O harness"),
 )

@@ -2,16 +2,17 @@
 
 nextpnr's placers let DSP blocks, RAMs and carry chains float to any point, and then drop each on some legal
 site. But the blocks lie in a few columns, and a chain must fit between two clock rows, in the first slice of
-its tiles. They also take a step across the chip to be six times as long as it is, and time neither DSP blocks
-nor carries truly. On a wide datapath, more wires then run along one column than it has. Here the tall pieces
-are always on legal sites, and the wires of the longest paths are kept shortest.
+its tiles. They also overrate a step across the chip, and time neither DSP blocks nor carries truly. On a wide
+datapath, more wires then run along one column than it has. Here the tall pieces are always on legal sites,
+and the wires of the longest paths are kept shortest.
 
-packed.py   the pieces that nextpnr's packer has made: macros, which are tall, and small groups of logic
-chip.py     the sites for both
-web.py      the wires between them, each with a weight that grows as its path nears the critical one
-springs.py  how those pull the macros together, through the logic between
-macros.py   annealing the macros
-logic.py    gathering the logic around them, and annealing it
+packed.py       the pieces that nextpnr's packer has made: macros, which are tall, and small groups of logic
+chip.py         the sites for both
+web.py          the wires between them, each with a weight that grows as its path nears the critical one
+springs.py      how those pull the macros together, through the logic between
+macros.py       annealing the macros
+congestion.py   thinning out the regions where wires would be too dense
+logic.py        gathering the logic around the macros, and annealing it
 """
 
 import random
@@ -23,6 +24,7 @@ from amaranth_pairing.signoff.netlist import Cell
 from amaranth_pairing.signoff.xray.database import Tile
 
 from .chip import Chip
+from .congestion import relieve
 from .logic import Logic, gather
 from .macros import Macros
 from .packed import Packed
@@ -31,8 +33,8 @@ from .web import Web
 
 __all__ = ["Placement", "place"]
 
-# The macros' annealing pauses this often, to learn which paths have become critical.
-_ROUNDS = 4
+# The macros' annealing pauses this often, to learn which paths are critical and where wires are dense.
+_ROUNDS = 6
 
 
 class Placement(NamedTuple):
@@ -51,15 +53,24 @@ def place(cells: Mapping[str, Cell], tiles: Sequence[Tile], seed: int, progress:
     if not macros.seat_all():
         return Placement({}, [])
     web.reweigh(web.guessed_delays())
+    allowances = dict.fromkeys(chip.logic_tiles, 1.0)
     for stage in range(_ROUNDS):
         progress(f"placement: {len(packed.macros):,} carry chains and blocks, round {stage + 1} of {_ROUNDS}")
+        macros.allow(allowances)
         macros.anneal(walker.springs(), stage / _ROUNDS, (stage + 1) / _ROUNDS)
         macros.locate(web)
         gather(web)
+        # After the hottest round, the macros still lie too much at random to tell.
+        if stage > 0:
+            relieve(allowances, web)
 
     bels = macros.bels()
-    logic = Logic(packed.groups, chip.slices(without=macros.chain_tiles()), web, rng)
-    if not logic.seat_all():
+    slices = chip.slices(without=macros.chain_tiles())
+    for offered in ([it for it in slices if rng.random() < allowances[it.region]], slices):
+        logic = Logic(packed.groups, offered, web, rng)
+        if logic.seat_all():
+            break
+    else:
         return Placement(bels, [])
     progress(f"placement: {len(packed.groups):,} groups of logic")
     logic.anneal()

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from amaranth_pairing.signoff.xray.database import Tile
 
-# Lengths are in rows. A wire takes as long to pass a row as to pass three of the grid's columns.
-COLUMN_WIDTH = 0.35
+# Lengths are in rows. Passing a row takes as long as three of the grid's columns, but wires across are fewer.
+COLUMN_WIDTH = 0.5
 # A clock row or a break follows every 25 rows of tiles.
 _RUN = 25
-_REGION_COLUMNS = 12
+REGION_COLUMNS, REGION_ROWS = 12, _RUN + 1
 
 Region = tuple[int, int]
 
@@ -59,6 +59,10 @@ class Slice(NamedTuple):
     half: int
     stores: bool
 
+    @property
+    def region(self) -> Region:
+        return _region(self.column, self.row)
+
     def bel(self, name: str) -> str:
         return f"X{self.column}Y{self.row}/SLICE_X{self.half}Y0.{name}"
 
@@ -68,7 +72,7 @@ def _with_breaks(tiles: int) -> int:
 
 
 def _region(column: int, row: int) -> Region:
-    return column // _REGION_COLUMNS, row // (_RUN + 1)
+    return column // REGION_COLUMNS, row // REGION_ROWS
 
 
 class Chip:

@@ -12,7 +12,7 @@ _QUARTERS = "ABCD"
 _SLICE_BELS = [quarter + bel for quarter in _QUARTERS for bel in ("5LUT", "6LUT", "5FF", "FF")]
 _SLICE_BELS += ["F7AMUX", "F7BMUX", "F8MUX"]
 # Gathering: the looks at the timing, the sweeps between two, and how far a step overshoots to gain time.
-_LOOKS, _SWEEPS, _OVERSHOOT = 4, 12, 1.5
+_LOOKS, _SWEEPS, _OVERSHOOT = 3, 12, 1.5
 # Annealing: the temperatures, each with a look at the timing, and the moves at each. Small designs get more.
 _LEVELS, _HOTTEST, _COLDEST = 50, 10, 0.3
 _MOVES_A_GROUP, _LEAST_MOVES = 6, 60_000
@@ -185,5 +185,5 @@ class Logic:
         return [
             (list(group.bels), [self._slices[seat // 4].bel(bel) for bel in _SLICE_BELS])
             for group, seat in zip(self._groups, self._seats, strict=True)
-            if group.is_whole
+            if group.is_whole and group.is_confined
         ]

@@ -4,7 +4,7 @@ import itertools
 import math
 import random
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from .chip import CHAIN, COLUMN_WIDTH, Chip, Lane, Region
@@ -40,8 +40,7 @@ class Macros:
         self._offsets = list(itertools.accumulate((lane.length for lane in chip.lanes), initial=0))
         self._holders: list[int | None] = [None] * self._offsets[-1]
         self._xs, self._ys = [0.0] * len(macros), [0.0] * len(macros)
-        fill = max(_FILL, 1.1 * sum(areas) / chip.logic_tiles.total())
-        self._room = defaultdict(float, {region: fill * tiles for region, tiles in chip.logic_tiles.items()})
+        self._tiles, self._room = chip.logic_tiles, defaultdict[Region, float](float)
         self._neighbours = [self._nearest_first(lane) for lane in chip.lanes]
         self._springs: Sequence[Sequence[Spring]] = ()
         self._hottest: float | None = None
@@ -135,6 +134,14 @@ class Macros:
             self._seat(number, seat)
             self._pull(number)
         return True
+
+    def allow(self, allowances: Mapping[Region, float]) -> None:
+        """Set each region's room, from the share of its sites that it offers."""
+        offered = {region: allowances[region] * tiles for region, tiles in self._tiles.items()}
+        fill = max(_FILL, 1.1 * sum(self._areas) / sum(offered.values()))
+        self._room = defaultdict(float, {region: fill * tiles for region, tiles in offered.items()})
+        for seat, area in zip(self._seats, self._areas, strict=True):
+            self._crowd(self._lanes[seat.lane].region, area)
 
     def anneal(self, springs: Sequence[Sequence[Spring]], start: float, stop: float) -> None:
         """Go through a part of the cooling, the whole of which runs from 0 to 1."""

@@ -25,13 +25,15 @@ class Group(NamedTuple):
     """A LUT, a flip-flop or both, which take a quarter of a slice; {} in a bel is the quarter's letter.
 
     Groups can share a slice if their `controls` are equal or None. A LUT RAM or a tree of multiplexers
-    `is_whole`: it has a slice to itself, within which nextpnr places it.
+    `is_whole`: it has a slice to itself, within which nextpnr places it. The packer merges the
+    one-bit RAMs by rules of its own, so their slices are only kept free, and `is_confined` is false.
     """
 
     bels: dict[str, str]
     controls: Hashable
     stores: bool
     is_whole: bool = False
+    is_confined: bool = True
 
 
 class Packed:
@@ -132,7 +134,11 @@ class Packed:
         for members in self._whole_slices():
             members = [*members, *self._registers((name, "O6") for name in members)]
             taken.update(members)
-            yield Group(dict.fromkeys(members, ""), None, any(map(self._stores, members)), is_whole=True)
+            stores = any(map(self._stores, members))
+            may_be_merged = any(name.endswith(("/ADDR", "/SP", "/DP")) for name in members)
+            yield Group(
+                dict.fromkeys(members, ""), None, stores, is_whole=True, is_confined=not may_be_merged
+            )
         for lut in (name for name in self._of_type(_LUT) if name not in taken):
             bels, controls = {lut: "{}6LUT"}, None
             readers = (name for name, port in self.nets.get((lut, "O6"), ()) if port == "D")

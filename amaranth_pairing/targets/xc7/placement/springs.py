@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from amaranth_pairing.signoff.sdf import Pin
 
-from .chip import CHAIN
+from .chip import CHAIN, DSP, RAM
 from .packed import Packed
 from .web import MAX_SINKS, Web
 
@@ -19,6 +19,8 @@ _TURNING = 0.5
 _REGISTER_SLACK = 0.3
 # The weakest springs cost much time and change little.
 _WEAKEST = 0.5
+# In tiles. A block takes none from the logic, but it has the wires of several.
+_LEVEL_AREAS = {CHAIN: 0.5, DSP: 6, RAM: 2}
 
 
 class Spring(NamedTuple):
@@ -101,7 +103,7 @@ class Walker:
 
     def areas(self) -> list[float]:
         """The tiles that each macro fills, with the logic that will gather around it."""
-        areas = [len(macro.levels) / 2 if macro.kind is CHAIN else 0 for macro in self._packed.macros]
+        areas = [len(macro.levels) * _LEVEL_AREAS[macro.kind] for macro in self._packed.macros]
         for node, group in enumerate(self._packed.groups):
             if ways := self._ways(node):
                 other, _ = self._walk(*self._rng.choice(ways))

@@ -17,6 +17,7 @@ from .packed import Packed
 MAX_SINKS = 40
 # A wire on the critical path gains this much weight at each look, and one at 90% of it under half as much.
 _GAIN, _SHARPNESS = 12, 8
+_LEAST_GAIN = 3
 # The share of its gains that it keeps, so that a path that has been mended does not stretch again.
 _MEMORY = 0.8
 _WEAKEST = 0.05
@@ -73,7 +74,7 @@ class Web:
                 numbers = {sink: number for number, sink in enumerate(sinks, len(self.links))}
                 self.links += [Link(driver, sink, net, len(sinks)) for sink in sinks]
                 link_of |= {pin: numbers[sink] for pin, sink in far.items() if sink in numbers}
-        self.gains = [0.0] * len(self.links)
+        self.gains, self._gain = [0.0] * len(self.links), float(_GAIN)
         self._read_paths(packed, link_of)
 
     def _read_paths(self, packed: Packed, link_of: dict[Pin, int]) -> None:
@@ -122,10 +123,14 @@ class Web:
                 paths[link] = behind[source] + time
         longest = max(*paths, 1)
         self.gains = [
-            _MEMORY * gain + _GAIN * (path / longest) ** _SHARPNESS
+            _MEMORY * gain + self._gain * (path / longest) ** _SHARPNESS
             for gain, path in zip(self.gains, paths, strict=False)
         ]
         return longest
+
+    def relax(self) -> None:
+        """Care more for the length of all wires, and less for the clock."""
+        self._gain = max(self._gain / 2, _LEAST_GAIN)
 
     def pulls(self) -> list[list[tuple[int, float]]]:
         """For each node, its neighbours and their weights. A net's sinks share much of its wire."""
