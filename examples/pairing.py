@@ -30,7 +30,7 @@ EXAMPLES = (
         "pairing",
         "The balanced pairing core, or on another board the fastest one that fits.",
         "balanced",
-        {"ulx3s": 60, "arty_a7_100": 60, "kc705": 80},
+        {"ulx3s": 60, "arty_a7_100": 80, "nexys_video": 80, "kc705": 80},
         # Routing time depends heavily on the placement, so try others when the design or the tools change.
         seed=5,
     ),
@@ -43,7 +43,7 @@ EXAMPLES = (
             "ulx3s": 60,
             "orangecrab": 60,
             "ecpix5": 60,
-            "arty_a7_35": 80,
+            "arty_a7_35": 100,
             "tang_primer_20k": 81,
         },
     ),
@@ -51,7 +51,7 @@ EXAMPLES = (
         "programmable",
         "The programmable core, which loads its curve and its microcode through the serial port.",
         "programmable",
-        {"arty_z7_20": 60},
+        {"arty_z7_20": 80},
     ),
     _example(
         "throughput",

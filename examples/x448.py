@@ -46,7 +46,7 @@ EXAMPLES = (
     Example(
         name="x448",
         summary=str(__doc__),
-        boards={"ulx3s": 50, "kc705": 80},
+        boards={"ulx3s": 50, "arty_a7_100": 50, "kc705": 80},
         add_options=add_options,
         make=make,
     ),

@@ -5,5 +5,5 @@ build.py            from there to a bitstream, and into the board
 xdc.py              a Xilinx board's constraints
 xilinx_netlist.py   its netlist, as Xilinx's placers read it
 handover.py         the folder that holds both, with the scripts in templates/
-xilinx_tools.py     openXC7 and Vivado, which run those scripts
+xilinx_tools.py     the choice of toolchain; openXC7 and Vivado run those scripts
 """
