@@ -49,7 +49,6 @@ class TimingGraph:
         self.edges: dict[Pin, list[tuple[Pin, int]]] = defaultdict(list)
         self.starts: dict[Pin, int] = {}
         self.ends: dict[Pin, int] = {}
-        self.falling = {name for name, cell in cells.items() if delays.falls(cell)}
         self.clock_delays: dict[Pin, int] = {}
         self._wire_delays = {wire.sink: wire.ps for wire in sdf.wires}
         wired: dict[str, set[str]] = defaultdict(set)
@@ -59,6 +58,7 @@ class TimingGraph:
                 self.edges[driver].append((sink, ps))
                 wired[driver[0]].add(driver[1])
                 wired[sink[0]].add(sink[1])
+        self.falling = {name for name, pins in wired.items() if delays.falls(cells[name], pins)}
         for name, pins in wired.items():
             known = sdf.cells.get(name, CellTiming())
             self._add(name, pins, delays.complete(name, cells[name], pins, known))

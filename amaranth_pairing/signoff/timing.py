@@ -53,7 +53,7 @@ class Delays:
     clock_pins
         The pins that clock a cell's registers.
     falls
-        Whether they take the falling edge.
+        Whether a cell takes the falling edge, given its pins that have a wire.
     """
 
     by_nextpnr: str
@@ -61,7 +61,7 @@ class Delays:
     outside: str
     constants: str = ""
     clock_pins: str
-    falls: Callable[[Cell], bool]
+    falls: Callable[[Cell, Collection[str]], bool]
 
     def complete(self, name: str, cell: Cell, pins: Collection[str], known: CellTiming) -> CellTiming:
         kind = cell["type"]

@@ -97,7 +97,7 @@ def _lut_timing(cell: Cell, pins: Collection[str], known: CellTiming) -> CellTim
     return CellTiming(known.paths, [Arc("WCK", "F", 929)], known.setups) if "WCK" in pins else known
 
 
-def _falls(cell: Cell) -> bool:
+def _falls(cell: Cell, pins: Collection[str]) -> bool:
     muxes = ("CLKMUX", "CLKAMUX", "CLKBMUX", "WCKMUX")
     return any(cell["parameters"].get(name, "").strip() == "INV" for name in muxes)
 

@@ -158,7 +158,7 @@ def _multiplier_timing(cell: Cell, pins: Collection[str], known: CellTiming) -> 
     return block.finished()
 
 
-def _falls(cell: Cell) -> bool:
+def _falls(cell: Cell, pins: Collection[str]) -> bool:
     return cell["type"].startswith("DFFN")
 
 

@@ -91,7 +91,7 @@ def _dsp_timing(cell: Cell, pins: Collection[str], known: CellTiming) -> CellTim
     return block.finished()
 
 
-def _falls(cell: Cell) -> bool:
+def _falls(cell: Cell, pins: Collection[str]) -> bool:
     return any(setting(cell, name) for name in ("NEG_CLK", "NEG_CLK_R", "NEG_CLK_W", "NEG_TRIGGER"))
 
 

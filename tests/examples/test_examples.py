@@ -26,7 +26,9 @@ ROOT = Path(__file__).parents[2]
 def test_both_names_list_the_examples(package):
     listing = subprocess.check_output([sys.executable, "-m", package], cwd=ROOT, text=True)
     assert re.search(
-        r"^pairing +The balanced .*\n +boards: ulx3s, arty_a7_100, nexys_video, kc705\nprogrammable ", listing, re.M
+        r"^pairing +The balanced .*\n +boards: ulx3s, arty_a7_100, nexys_video, kc705\nprogrammable ",
+        listing,
+        re.M,
     )
     listed = {name for names in re.findall(r" boards: (.*)", listing) for name in names.split(", ")}
     assert listed == set(BOARD_NAMES)

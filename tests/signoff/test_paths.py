@@ -135,6 +135,13 @@ def test_a_path_between_two_edges_has_half_a_period(falling, ns, design, period)
     assert ns == period()
 
 
+@pytest.mark.parametrize(("inverted", "ns"), [("CLKBWRCLK", 5.554), ("CLKARDCLK", 2 * 5.554)])
+def test_only_a_clock_with_a_wire_can_fall(inverted, ns, design, period):
+    design.cell("memory", RAM36, clock="CLKARDCLKL", **{f"IS_{inverted}_INVERTED": 1})
+    design.wire("memory.DOADO0", "last.D", 3000)
+    assert ns == period()
+
+
 def test_a_constant_needs_no_timing(design, period):
     design.wire("first.Q", "last.D", 3000)
     design.cell("ground", "PSEUDO_GND")

@@ -140,9 +140,12 @@ def _carry(cell: Cell, pins: Collection[str], known: CellTiming) -> CellTiming:
     return CellTiming([*known.paths, *(arc for arc in paths if arc.source in pins and arc.sink in pins)])
 
 
-def _falls(cell: Cell) -> bool:
-    flags = (name for name in cell["parameters"] if re.fullmatch(r"IS_(C|\w*CLK\w*)_INVERTED", name))
-    return any(setting(cell, name) for name in flags)
+def _falls(cell: Cell, pins: Collection[str]) -> bool:
+    """nextpnr also ties an idle clock to 0 by inverting a 1, so only a clock with a wire counts."""
+    flags = ["IS_C_INVERTED"] if "CK" in pins else []
+    flags += ["IS_WCLK_INVERTED"] if "CLK" in pins else []
+    flags += [f"IS_{name}_INVERTED" for pin in pins if "CLK" in pin for name in (pin, pin.rstrip("LU"))]
+    return any(setting(cell, flag) for flag in flags)
 
 
 DELAYS = Delays(

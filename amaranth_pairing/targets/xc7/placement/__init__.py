@@ -23,7 +23,7 @@ from amaranth_pairing._progress import Progress
 from amaranth_pairing.signoff.netlist import Cell
 from amaranth_pairing.signoff.xray.database import Tile
 
-from .chip import Chip
+from .chip import Chip, Region
 from .congestion import relieve
 from .logic import Logic, gather
 from .macros import Macros
@@ -35,6 +35,8 @@ __all__ = ["Placement", "place"]
 
 # The macros' annealing pauses this often, to learn which paths are critical and where wires are dense.
 _ROUNDS = 6
+# Among few macros, one that lies badly sets the clock, and annealing is quick. So they get several tries.
+_EFFORT, _MOST_ATTEMPTS = 640, 4
 
 
 class Placement(NamedTuple):
@@ -44,34 +46,52 @@ class Placement(NamedTuple):
     regions: list[tuple[list[str], list[str]]]
 
 
-def place(cells: Mapping[str, Cell], tiles: Sequence[Tile], seed: int, progress: Progress) -> Placement:
-    """Place a netlist as nextpnr has packed it. What finds no room is left to nextpnr."""
-    rng, packed, chip = random.Random(seed), Packed(cells), Chip(tiles)
+class _Layout(NamedTuple):
+    """The macros on their sites, with the logic gathered around them, and the critical path's length then."""
+
+    macros: Macros
+    web: Web
+    allowances: dict[Region, float]
+    period: float
+
+
+def _lay_out(packed: Packed, chip: Chip, rng: random.Random, progress: Progress) -> _Layout | None:
     web = Web(packed)
     walker = Walker(packed, web, rng)
     macros = Macros(packed.macros, walker.areas(), chip, rng)
     if not macros.seat_all():
-        return Placement({}, [])
+        return None
     web.reweigh(web.guessed_delays())
-    allowances = dict.fromkeys(chip.logic_tiles, 1.0)
+    allowances, period = dict.fromkeys(chip.logic_tiles, 1.0), 0.0
     for stage in range(_ROUNDS):
-        progress(f"placement: {len(packed.macros):,} carry chains and blocks, round {stage + 1} of {_ROUNDS}")
         macros.allow(allowances)
         macros.anneal(walker.springs(), stage / _ROUNDS, (stage + 1) / _ROUNDS)
         macros.locate(web)
-        gather(web)
+        period = gather(web)
+        progress(f"placement: round {stage + 1} of {_ROUNDS}, critical path about {period / 1000:.1f} ns")
         # After the hottest round, the macros still lie too much at random to tell.
         if stage > 0:
             relieve(allowances, web)
+    return _Layout(macros, web, allowances, period)
 
-    bels = macros.bels()
+
+def place(cells: Mapping[str, Cell], tiles: Sequence[Tile], seed: int, progress: Progress) -> Placement:
+    """Place a netlist as nextpnr has packed it. What finds no room is left to nextpnr."""
+    rng, packed, chip = random.Random(seed), Packed(cells), Chip(tiles)
+    attempts = max(1, _EFFORT // max(len(packed.macros), _EFFORT // _MOST_ATTEMPTS))
+    layouts: list[_Layout] = []
+    for attempt in range(attempts):
+        progress(f"placement: {len(packed.macros)} carry chains and blocks, try {attempt + 1} of {attempts}")
+        if (layout := _lay_out(packed, chip, rng, progress)) is None:
+            return Placement({}, [])
+        layouts.append(layout)
+    macros, web, allowances, _ = min(layouts, key=lambda layout: layout.period)
+
     slices = chip.slices(without=macros.chain_tiles())
     for offered in ([it for it in slices if rng.random() < allowances[it.region]], slices):
         logic = Logic(packed.groups, offered, web, rng)
         if logic.seat_all():
-            break
-    else:
-        return Placement(bels, [])
-    progress(f"placement: {len(packed.groups):,} groups of logic")
-    logic.anneal()
-    return Placement(bels | logic.bels(), logic.whole_slices())
+            progress(f"placement: {len(packed.groups):,} groups of logic")
+            logic.anneal()
+            return Placement(macros.bels() | logic.bels(), logic.whole_slices())
+    return Placement(macros.bels(), [])

@@ -20,11 +20,9 @@ _MOVES_A_GROUP, _LEAST_MOVES = 6, 60_000
 _MAX_FILL = 0.8
 
 
-def gather(web: Web) -> None:
-    """Move each group to the weighted mean of its neighbours, heedless of the room there."""
-    xs, ys, groups = web.xs, web.ys, range(web.groups)
-    if len(xs) == web.groups:
-        return
+def gather(web: Web) -> float:
+    """Move each group to the weighted mean of its neighbours, heedless of room; give the critical path."""
+    xs, ys, groups, period = web.xs, web.ys, range(web.groups), 0.0
     for _ in range(_LOOKS):
         pulls = web.pulls()
         totals = [sum(weight for _, weight in pulls[group]) for group in groups]
@@ -36,7 +34,8 @@ def gather(web: Web) -> None:
                     y += weight * ys[other]
                 xs[group] += _OVERSHOOT * (x / totals[group] - xs[group])
                 ys[group] += _OVERSHOOT * (y / totals[group] - ys[group])
-        web.reweigh(web.delays())
+        period = web.reweigh(web.delays())
+    return period
 
 
 class Logic:
