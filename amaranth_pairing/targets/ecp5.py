@@ -98,8 +98,9 @@ def _lut_timing(cell: Cell, pins: Collection[str], known: CellTiming) -> CellTim
 
 
 def _falls(cell: Cell, pins: Collection[str]) -> bool:
-    muxes = ("CLKMUX", "CLKAMUX", "CLKBMUX", "WCKMUX")
-    return any(cell["parameters"].get(name, "").strip() == "INV" for name in muxes)
+    """nextpnr also ties an idle clock to 0 by inverting it, so only a clock with a wire counts."""
+    clocks = {"CLK", "CLKA", "CLKB", "WCK"} & set(pins)
+    return any(cell["parameters"].get(f"{clock}MUX", "").strip() == "INV" for clock in clocks)
 
 
 _DELAYS = Delays(

@@ -92,7 +92,8 @@ def _dsp_timing(cell: Cell, pins: Collection[str], known: CellTiming) -> CellTim
 
 
 def _falls(cell: Cell, pins: Collection[str]) -> bool:
-    return any(setting(cell, name) for name in ("NEG_CLK", "NEG_CLK_R", "NEG_CLK_W", "NEG_TRIGGER"))
+    flags = {"NEG_CLK": "CLK", "NEG_TRIGGER": "CLK", "NEG_CLK_R": "RCLK", "NEG_CLK_W": "WCLK"}
+    return any(setting(cell, flag) for flag, clock in flags.items() if clock in pins)
 
 
 _DELAYS = Delays(

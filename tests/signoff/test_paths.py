@@ -206,6 +206,24 @@ def test_a_write_to_an_ecp5s_lut_ram_begins_a_path(tmp_path):
     assert design.longest(tmp_path, get_target("ecp5").nextpnr.delays).steps[-1].ns == 2.029
 
 
+@pytest.mark.parametrize(
+    ("target", "cells", "clock", "flags", "ns"),
+    [
+        ("ecp5", ("DCCA", "TRELLIS_FF", "DP16KD"), "CLKA", {"CLKBMUX": "INV"}, 1),
+        ("ecp5", ("DCCA", "TRELLIS_FF", "DP16KD"), "CLKA", {"CLKAMUX": "INV"}, 2),
+        ("ice40", ("SB_GB", "ICESTORM_LC", "ICESTORM_RAM"), "RCLK", {"NEG_CLK_W": "1"}, 1),
+        ("ice40", ("SB_GB", "ICESTORM_LC", "ICESTORM_RAM"), "RCLK", {"NEG_CLK_R": "1"}, 2),
+    ],
+)
+def test_a_lattice_rams_idle_clock_is_no_falling_edge(target, cells, clock, flags, ns, tmp_path):
+    buffer, register, ram = cells
+    design = lattice(buffer, register)
+    design.register("memory", ram, clock)
+    design.cells["memory"]["parameters"] = flags
+    design.wire("memory.Q", "last.D", 550)
+    assert design.longest(tmp_path, get_target(target).nextpnr.delays).steps[-1].ns == ns
+
+
 def test_an_ecp5s_multiplier_with_registers_is_refused(tmp_path):
     design = lattice("DCCA", "TRELLIS_FF")
     design.cell("m", "MULT18X18D", REG_INPUTA_CLK="CLK0")
