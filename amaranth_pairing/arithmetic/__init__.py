@@ -12,15 +12,18 @@ logic, randomness      the other units of the wide datapath
 """
 
 from amaranth_pairing.compiler.isa import Opcode
+from amaranth_pairing.compiler.units import Gain
 from amaranth_pairing.targets import LUT_TILE, TARGET_NAMES, Target, Tile, get_target
 
 from .adders.modular import ModularAdder
 from .adders.redundant import RedundantAdder, RedundantForm, RedundantResolver
 from .adders.serial import SerialAdder, SerialOperation
+from .adders.terms import TermAdder
 from .adders.wide import WideAdder
 from .dsp.karatsuba import KaratsubaMultiplier
 from .interface import MultiplierConfig, UnitComponent, UnitConfig
 from .inverter.inverter import ModularInverter
+from .multipliers.digit_fold.multiplier import DigitFoldMultiplier
 from .multipliers.mipmm.multiplier import PolynomialMultiplier
 from .multipliers.montgomery.multiplier import MontgomeryMultiplier, MontgomeryReducer
 from .multipliers.qpmm.multiplier import QPMMultiplier
@@ -31,6 +34,8 @@ from .multipliers.word_serial.multiplier import WordSerialMultiplier
 __all__ = [
     "LUT_TILE",
     "TARGET_NAMES",
+    "DigitFoldMultiplier",
+    "Gain",
     "KaratsubaMultiplier",
     "ModularAdder",
     "ModularInverter",
@@ -49,6 +54,7 @@ __all__ = [
     "SolinasReducer",
     "SystolicMultiplier",
     "Target",
+    "TermAdder",
     "Tile",
     "UnitComponent",
     "UnitConfig",

@@ -101,6 +101,8 @@ class UnitConfig(ABC):
     modulus: int
     # The instructions that it offers. All are of one role.
     operations: tuple[Opcode, ...]
+    # The operands that one instruction can give it. An adder with more is a `compiler.units.TermUnit`.
+    terms = 2
     # Its first stage only registers its operands.
     registers_operands = False
     # To subtract, it takes the complement of `b`.

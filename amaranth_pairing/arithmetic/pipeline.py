@@ -14,6 +14,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from amaranth.hdl import Cat, Const, Elaboratable, EnableInserter, Module, Mux, Signal, Value
+from amaranth.lib.wiring import Out
 
 from .interface import UnitComponent
 
@@ -79,7 +80,13 @@ class Pipeline:
         self.submodules: dict[str, Elaboratable] = {}
         # The fields of the `settings` port. They are steady, so they can be used in any cycle.
         self.settings: dict[str, Signal] = {}
+        # Outputs beside the result. They all leave in the `tap_cycle`.
+        self.taps: dict[str, Number] = {}
         self._pulses = [Signal(name="at0")]
+
+    @property
+    def tap_cycle(self) -> int:
+        return max((tap.ready for tap in self.taps.values()), default=0)
 
     def at(self, cycle: int) -> Signal:
         """High when some operation is in its cycle number `cycle`."""
@@ -226,7 +233,11 @@ class PipelinedUnit(UnitComponent):
         self._result = self._pipe.read(result, config.latency)
         self._done = self._pipe.at(config.latency)
         self._occupied = self._pipe.during(range(1, config.interval), "occupied")
-        super().__init__(config._operand_widths, len(result), config.setting_widths)
+        self._taps = {
+            name: self._pipe.read(tap, self._pipe.tap_cycle) for name, tap in self._pipe.taps.items()
+        }
+        taps = {name: Out(len(value)) for name, value in self._taps.items()}
+        super().__init__(config._operand_widths, len(result), config.setting_widths, **taps)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -239,6 +250,7 @@ class PipelinedUnit(UnitComponent):
         m.d.comb += [signal.eq(self.setting(name)) for name, signal in self._pipe.settings.items()]
         m.submodules.stages = EnableInserter(advance)(stages)
         m.d.comb += [port.eq(self.i.payload[name]) for name, port in self._ports.items()]
+        m.d.comb += [getattr(self, name).eq(value) for name, value in self._taps.items()]
         m.d.comb += [
             advance.eq(self.o.ready | ~self.o.valid),
             self.i.ready.eq(advance & ~self._occupied),

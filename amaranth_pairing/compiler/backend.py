@@ -8,7 +8,7 @@ from .allocate.blocks import Block
 from .allocate.homes import Home, Layout
 from .bounds import Body, Builder, Compute, Operation, OperationT, Variable
 from .isa import Base, Encoding, Instruction, Opcode, Operand, Step, StepT
-from .lower import lower_entry_point, lower_routine
+from .lower import Lowering
 from .program import FAULT_REGISTER, Issue, Program
 from .trace import Trace
 
@@ -125,15 +125,18 @@ class InstructionBackend(Backend[Compute, Block, Instruction]):
     def __init__(self, encoding: Encoding, builder: Callable[[], Builder]) -> None:
         self._encoding, self._builder = encoding, builder
 
+    def lowering(self, trace: Trace) -> Lowering:
+        return Lowering(trace, self._builder())
+
     def lower_routine(self, trace: Trace) -> Body[Compute]:
-        return lower_routine(trace, self._builder())
+        return self.lowering(trace).routine()
 
     def lower_entry_point(
         self, trace: Trace, inputs: Sequence[int], outputs: Sequence[int]
     ) -> EntryBody[Compute]:
         arguments = [Home(Base.ABSOLUTE, slot) for slot in inputs]
         results = [Home(Base.ABSOLUTE, slot) for slot in (FAULT_REGISTER, *outputs)]
-        return EntryBody(lower_entry_point(trace, len(outputs), self._builder()), arguments, results)
+        return EntryBody(self.lowering(trace).entry_point(len(outputs)), arguments, results)
 
     def call(self, blocks: Sequence[Operand], target: int, count: int) -> list[Instruction]:
         out, x, y = blocks

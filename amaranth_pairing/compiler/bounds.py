@@ -44,18 +44,25 @@ class Operation(Protocol):
 OperationT = TypeVar("OperationT", bound=Operation)
 
 
+# A factor that one term can apply, and its operand.
+Addend = tuple[int, Variable]
+
+
 @dataclass(frozen=True, eq=False)
 class Compute:
+    """`terms` are those of an `Instruction`, with None for one that is not used."""
+
     opcode: Opcode
     result: Variable
     a: Variable
     b: Variable
     a_shift: int = 0
     b_shift: int = 0
+    terms: tuple[Addend | None, ...] = ()
 
     @property
     def sources(self) -> tuple[Variable, ...]:
-        return self.a, self.b
+        return self.a, self.b, *(term[1] for term in self.terms if term)
 
     @property
     def products(self) -> int:
@@ -63,7 +70,7 @@ class Compute:
 
     @property
     def additions(self) -> int:
-        return 1 - self.products
+        return len(self.sources) - 1 - self.products
 
 
 @dataclass(frozen=True, eq=False)

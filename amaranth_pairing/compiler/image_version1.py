@@ -9,6 +9,7 @@ Machine = dict[str, int | str]
 
 # It did not record these, and nothing in it gives them.
 UNRECORDED = ("result_bound", "adder_bound")
+_PRESETS_THEN = {"balanced": {"multiplier": "montgomery", "dsp_budget": 156}}
 
 
 def _wide(machine: Machine) -> Machine:
@@ -64,12 +65,19 @@ def _with_secrets(entry: dict[str, object]) -> dict[str, object]:
     return {**entry, "secrets": [name for name, _ in inputs if takes_scalar and re.fullmatch(r"k\d+", name)]}
 
 
+def description_of(core: object, target: object) -> dict[str, object] | None:
+    """An image named only its preset. This is what that name stood for, if it now stands for another core."""
+    if target is None or (options := _PRESETS_THEN.get(str(core))) is None:
+        return None
+    return {"name": core, "datapath": "wide", "target": target, "entries": [], **options}
+
+
 def from_version_1(fields: dict[str, object]) -> dict[str, object]:
-    """It has no description. Only a preset's own program had a curve."""
+    """Only a preset's own program had a curve."""
     entries = cast(list[dict[str, object]], fields["entries"])
     return {
         **fields,
-        "description": None,
+        "description": description_of(fields["core"], fields["target"]),
         "machine": migrated_machine(cast(Machine, fields["machine"])),
         "built_in": [entry["name"] for entry in entries if fields["curve"]],
         "entries": list(map(_with_secrets, entries)),

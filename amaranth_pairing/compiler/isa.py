@@ -42,6 +42,17 @@ class Operand(NamedTuple):
         return f"r{self.offset}" if self.base is Base.ABSOLUTE else f"{self.base.name.lower()}[{self.offset}]"
 
 
+class Term(NamedTuple):
+    """`factor` is 0, or plus or minus a power of two."""
+
+    factor: int = 0
+    operand: Operand = Operand()
+
+    def __str__(self) -> str:
+        size = abs(self.factor)
+        return f"{'+-'[self.factor < 0]} {f'{size}*' if size > 1 else ''}{self.operand}"
+
+
 class Control(enum.IntEnum):
     NEXT = 0
     CALL = 1
@@ -173,7 +184,8 @@ OPCODE_BITS = 4
 class Instruction:
     """`wait` idle cycles follow it. `target` and `count` belong to CALL, which has no operands.
 
-    `beside` are the additions that go to the second and further adders in the same cycle.
+    `beside` are the additions that go to the second and further adders in the same cycle. An adder of
+    more than two terms adds `terms` to a sum; for a product it adds them by turns to `a` and to `b`.
     """
 
     opcode: Opcode
@@ -186,6 +198,13 @@ class Instruction:
     target: int = 0
     count: int = 0
     beside: tuple["Instruction", ...] = ()
+    terms: tuple[Term, ...] = ()
+
+    @property
+    def factors(self) -> tuple[int, ...]:
+        """Those of `a`, `b` and the further terms."""
+        sign = -1 if self.opcode.value.subtract else 1
+        return (1 << self.a_shift, sign << self.b_shift, *(term.factor for term in self.terms))
 
     @property
     def control(self) -> Control:
@@ -213,10 +232,17 @@ class Instruction:
     def text(self, label: Callable[[int], str] = str) -> str:
         i, j = (f"{1 << shift}*" if shift else "" for shift in (self.a_shift, self.b_shift))
         target = label(self.target) if self.opcode is Opcode.CALL else ""
+        sides = (self.terms[::2], self.terms[1::2]) if self.opcode is Opcode.MUL else (self.terms, ())
+        a, b = (
+            " ".join([str(first), *(str(term) for term in terms if term.factor)])
+            for first, terms in zip((self.a, self.b), sides, strict=True)
+        )
+        if self.opcode is Opcode.MUL:
+            a, b = i + a, j + b
         operands = self.opcode.value.syntax.format(
             d=self.d,
-            a=self.a,
-            b=self.b,
+            a=a,
+            b=b,
             i=i,
             j=j,
             target=target,
@@ -231,7 +257,8 @@ class Encoding:
     """The bit layout of a machine's instructions.
 
     An operand is its offset, with its base above. CALL keeps its count in `d`, and its target in `a` and `b`.
-    The fields come again, without `wait`, for each adder after the first.
+    The fields come again, without `wait`, for each adder after the first. Each of the further `terms` has an
+    operand, a shift, a sign, and a bit that says whether it is used.
     """
 
     def __init__(
@@ -242,6 +269,7 @@ class Encoding:
         wait_bits: int = 0,
         shift_bits: tuple[int, int] = (0, 0),
         sides: int = 0,
+        terms: int = 0,
     ) -> None:
         self.offset_bits = (registers - 1).bit_length()
         self.operand_bits = self.offset_bits + max(Base).bit_length()
@@ -252,7 +280,9 @@ class Encoding:
             "b_shift": shift_bits[1],
             **dict.fromkeys("dab", self.operand_bits),
         }
-        self.sides = sides
+        term_fields = {"used": 1, "minus": 1, "shift": shift_bits[1], "term": self.operand_bits}
+        self.fields |= {f"{name}{n}": bits for n in range(terms) for name, bits in term_fields.items()}
+        self.sides, self.terms = sides, terms
         self.side_fields = self.fields | {"wait": 0}
         self.width = sum(self.fields.values()) + self.sides * sum(self.side_fields.values())
         self.max_count = (1 << self.operand_bits) - 1
@@ -274,12 +304,21 @@ class Encoding:
             beside.append(part)
         return dataclasses.replace(instruction, beside=tuple(beside)) if beside else instruction
 
+    def _operand_field(self, operand: Operand) -> int:
+        return operand.base << self.offset_bits | _fitting("register", operand.offset, self.offset_bits)
+
+    def _operand(self, field: int) -> Operand:
+        base, offset = divmod(field, 1 << self.offset_bits)
+        return Operand(Base(base), offset)
+
     def _push(self, word: int, instruction: Instruction, fields: dict[str, int]) -> int:
-        values = {name: getattr(instruction, name) for name in self.fields}
+        values = {name: getattr(instruction, name) for name in ("wait", "a_shift", "b_shift")}
         values["opcode"] = instruction.opcode.value.code
-        for name in "dab":
-            base, offset = values[name]
-            values[name] = base << self.offset_bits | _fitting("register", offset, self.offset_bits)
+        values |= {name: self._operand_field(getattr(instruction, name)) for name in "dab"}
+        for n in range(self.terms):
+            factor, operand = instruction.terms[n] if n < len(instruction.terms) else Term()
+            values |= {f"used{n}": factor != 0, f"minus{n}": factor < 0}
+            values |= {f"shift{n}": max(factor.bit_length() - 1, 0), f"term{n}": self._operand_field(operand)}
         if instruction.opcode is Opcode.CALL:
             values["d"] = instruction.count
             target = _fitting("call target", instruction.target, 2 * self.operand_bits)
@@ -297,11 +336,16 @@ class Encoding:
             return word, Instruction(
                 opcode, count=values["d"], target=values["b"] << self.operand_bits | values["a"]
             )
-        d, a, b = (
-            Operand(Base(values[name] >> self.offset_bits), values[name] % (1 << self.offset_bits))
-            for name in "dab"
+        d, a, b = (self._operand(values[name]) for name in "dab")
+        terms = tuple(
+            Term(
+                values[f"used{n}"] * (-1) ** values[f"minus{n}"] << values[f"shift{n}"],
+                self._operand(values[f"term{n}"]),
+            )
+            for n in range(self.terms)
         )
-        return word, Instruction(opcode, d, a, b, values["a_shift"], values["b_shift"], values["wait"])
+        shifts = values["a_shift"], values["b_shift"]
+        return word, Instruction(opcode, d, a, b, *shifts, values["wait"], terms=terms)
 
 
 def _fitting(name: str, value: int, bits: int) -> int:

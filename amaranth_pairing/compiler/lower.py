@@ -9,21 +9,44 @@ from .linear import Linear, Scaled
 from .trace import EXTRAS, Call, Given, Node, Trace, live_nodes
 
 
-class _Lowering:
+class Lowering:
+    """For an adder of two terms, each of the trace's sums is an operation."""
+
     def __init__(self, trace: Trace, builder: Builder) -> None:
         self.trace = trace
         self.builder = builder
         self.linear = Linear(self.builder)
+        self.live = sorted(live_nodes(trace))
         self.values: dict[int, Scaled] = {}
         self.kinds: dict[int, type[Value]] = {}
+
+    def routine(self) -> Body[Compute]:
+        self._lower_nodes()
+        self.builder.body.results = self.passed(self.trace.results)
+        return self.builder.body
+
+    def entry_point(self, outputs: int) -> Body[Compute]:
+        """A body whose results are the word of fault bits, then the outputs as plain integers."""
+        builder, results = self.builder, self.trace.results
+        builder.begin_entry_point()
+        self._lower_nodes()
+        faults = builder.pack_flags(list(self.variables(results[outputs:])))
+        builder.body.results = (faults, *map(self.plain, results[:outputs]))
+        return builder.body
+
+    def lower_node(self, index: int, node: Node) -> None:
+        self.values[index] = self._operation(node)
+
+    def _lower_nodes(self) -> None:
+        trace = self.trace
         for index, node in enumerate(trace.nodes):
             if isinstance(node, Given):
                 bounds = {Element: self.builder.element_bound, Word: self.builder.word_bound, Flag: None}
                 self.values[index], self.kinds[index] = Scaled(Variable(bounds[node.kind])), node.kind
-        for index in sorted(live_nodes(trace)):
+        for index in self.live:
             node = trace.nodes[index]
             if isinstance(node, Node):
-                self.values[index] = self._operation(node)
+                self.lower_node(index, node)
             elif isinstance(node, Call):
                 x, y = self.passed(node.x), self.passed(node.y)
                 self.builder.invoke(Invoke(node.callee, node.count, x, y, self.variables(node.results)))
@@ -48,6 +71,8 @@ class _Lowering:
         builder, linear, machine = self.builder, self.linear, self.builder.machine
         if node.op is Op.CONSTANT:
             return linear.constant(node.immediate)
+        if node.op is Op.BELOW:
+            return Scaled(builder.below(self.plain(node.operands[0]), node.immediate))
         if node.op in EXTRAS:
             of_word = any(self.kinds.get(handle) is Word for handle in node.operands)
             return Scaled(
@@ -69,26 +94,9 @@ class _Lowering:
                 # A coefficient that has an inverse cannot change the answer.
                 value = x.variable if math.gcd(x.coefficient, machine.modulus) == 1 else linear.settle(x)
                 return Scaled(builder.is_zero(value))
-            case Op.BELOW:
-                return Scaled(builder.below(self.plain(node.operands[0]), node.immediate))
             case Op.NOT:
                 return Scaled(builder.invert(x.variable))
             case Op.WORD_BELOW:
                 return Scaled(builder.below(x.variable, node.immediate))
             case _:
                 return Scaled(builder.from_word(x.variable))
-
-
-def lower_routine(trace: Trace, builder: Builder) -> Body[Compute]:
-    lowering = _Lowering(trace, builder)
-    lowering.builder.body.results = lowering.passed(trace.results)
-    return lowering.builder.body
-
-
-def lower_entry_point(trace: Trace, outputs: int, builder: Builder) -> Body[Compute]:
-    """A body whose results are the word of fault bits, then the outputs as plain integers."""
-    builder.begin_entry_point()
-    lowering = _Lowering(trace, builder)
-    faults = lowering.builder.pack_flags(list(lowering.variables(trace.results[outputs:])))
-    lowering.builder.body.results = (faults, *(lowering.plain(handle) for handle in trace.results[:outputs]))
-    return lowering.builder.body

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from .isa import Instruction, Opcode
 
@@ -13,6 +13,17 @@ class RunState:
 
     randomness: Iterator[int]
     condition: int = 0
+
+
+class Gain(NamedTuple):
+    """The most that the positive factors of a sum may add up to, and the negative ones."""
+
+    positive: int
+    negative: int
+
+    def allows(self, factors: Sequence[int]) -> bool:
+        positive = sum(factor for factor in factors if factor > 0)
+        return positive <= self.positive and positive - sum(factors) <= self.negative
 
 
 class Unit(Protocol):
@@ -56,6 +67,8 @@ class Adder(Unit, Protocol):
     """
 
     @property
+    def terms(self) -> int: ...
+    @property
     def a_shift_bits(self) -> int: ...
     @property
     def b_shift_bits(self) -> int: ...
@@ -65,6 +78,26 @@ class Adder(Unit, Protocol):
     def operand_bound(self) -> int: ...
     @property
     def result_bound(self) -> int: ...
+
+
+class TermUnit(Adder, Protocol):
+    """An adder of more than two terms; see `arithmetic.TermAdder`.
+
+    With a `factor_gain`, the multiplier's operands pass through it, and gain `factor_offset` on the way.
+    """
+
+    @property
+    def gain(self) -> Gain: ...
+    @property
+    def factor_gain(self) -> Gain | None: ...
+    @property
+    def factor_offset(self) -> int: ...
+    @property
+    def factor_bound(self) -> int: ...
+    @property
+    def factor_latency(self) -> int: ...
+    def factors(self, instruction: Instruction, operands: Sequence[int]) -> tuple[int, int]: ...
+    def total(self, instruction: Instruction, operands: Sequence[int]) -> int: ...
 
 
 class FactorUnit(Unit, Protocol):

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import cast
 
-from amaranth_pairing._checks import require_type
+from sympy import isprime
+
+from amaranth_pairing._checks import MAX_WIDTH, require_type
 from amaranth_pairing.arithmetic import MultiplierConfig
 from amaranth_pairing.arithmetic.multipliers import multiplier_kind
 from amaranth_pairing.compiler import Image
@@ -28,15 +30,16 @@ _SIZES = ("a_shift_bits", "width", "multipliers", "adders", "registers")
 
 @dataclass(frozen=True)
 class Preset:
-    """Arguments of `compose`, and those that replace them on some families or curves."""
+    """Arguments of `compose`, and those that replace them on some families, curves or moduli."""
 
     options: Options
     curve: str | MontgomeryCurve = DEFAULT_CURVE
     with_spram: Options = field(default_factory=dict)
     with_wide_luts: Options = field(default_factory=dict)
     on_bn: Options = field(default_factory=dict)
+    modulo_a_prime: Options = field(default_factory=dict)
 
-    def options_for(self, curve: AnyCurve | None, target: str) -> dict[str, Option]:
+    def options_for(self, curve: AnyCurve | None, modulus: int | None, target: str) -> dict[str, Option]:
         family = get_target(target)
         return {
             "entries": STANDARD_ENTRIES,
@@ -44,7 +47,13 @@ class Preset:
             **(self.with_spram if family.has_spram else {}),
             **(self.with_wide_luts if family.lut_inputs == 6 else {}),
             **(self.on_bn if isinstance(curve, Curve) and curve.family == "BN" else {}),
+            **(self.modulo_a_prime if curve or _is_prime(modulus) else {}),
         }
+
+
+def _is_prime(modulus: object) -> bool:
+    """Whatever else is given as a modulus is refused later, with the reason."""
+    return isinstance(modulus, int) and modulus.bit_length() <= MAX_WIDTH and isprime(modulus)
 
 
 def _few_dsp(budget: int) -> Preset:
@@ -76,7 +85,10 @@ def _ladders(curve: MontgomeryCurve) -> dict[str, Preset]:
 
 PRESETS = {
     # The budget is every multiplier of an ECP5-85F. An Artix-7 100T has 240.
-    "balanced": Preset({"datapath": "wide", "multiplier": "montgomery", "dsp_budget": 156}),
+    "balanced": Preset(
+        {"datapath": "wide", "multiplier": "digit-fold", "dsp_budget": 156, "terms": "auto"},
+        modulo_a_prime={"units": ("inverter",)},
+    ),
     "throughput": Preset({"datapath": "fused", "multiplier": "qpmm"}),
     "lightweight": Preset(
         {"datapath": "serial", "multiplier": "systolic"}, with_spram={"entries": _ESSENTIAL}
@@ -140,7 +152,7 @@ def _preset_options(
         "curve": curve,
         "modulus": modulus,
         "target": target,
-        **preset.options_for(curve, target),
+        **preset.options_for(curve, modulus, target),
     }
 
 

@@ -22,6 +22,7 @@ from amaranth_pairing.errors import InputError, ToolkitError, UsageError
 from .compose import DATAPATHS, Option, find_curve
 from .core import NamedCore
 from .description import AnyCurve
+from .wide.terms import AUTO
 
 _VERSION = 1
 _TEXTS = {
@@ -99,6 +100,8 @@ def _option(key: str, value: object) -> Option:
         if not isinstance(names, list):
             raise InputError(f"{key} must be a list of names, as in {_EXAMPLES[key]}, not {shown(value)}")
         return tuple(_text(key, name).lower() for name in names)
+    if key == "terms" and isinstance(value, str) and value.strip().lower() == AUTO:
+        return AUTO
     if key in _FLAGS:
         if not isinstance(value, bool):
             raise InputError(f"{key} must be true or false, without quotes, not {shown(value)}")

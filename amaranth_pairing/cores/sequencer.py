@@ -12,6 +12,15 @@ from amaranth_pairing.compiler.program import Program
 from .wide.code_store import ADDRESS_BITS, CodeInterface, code_signature
 
 
+class TermLines(NamedTuple):
+    """One of an instruction's further terms."""
+
+    used: Signal
+    minus: Signal
+    shift: Signal
+    term: Signal
+
+
 class IssueLines(NamedTuple):
     """An instruction, or its part for one write port, with the registers resolved. It is combinational."""
 
@@ -29,7 +38,7 @@ class Sequencer(wiring.Component):
 
     It sees no data, so nothing that it does can depend on any. It runs waits, calls and counted loops
     itself, and passes every other instruction on in the cycle that the compiler gave it: `issues` has
-    its part for each write port. A jump takes the `jump_steps` of a `Machine`.
+    its part for each write port, and `terms` the first part's further terms. A jump takes the `jump_steps` of a `Machine`.
 
     Members
     -------
@@ -52,10 +61,15 @@ class Sequencer(wiring.Component):
     def __init__(self, program: Program, *, stalls: bool = False, loadable: bool = False) -> None:
         self._program, self._stalls, self._loadable = program, stalls, loadable
         self._encoding = encoding = cast(Encoding, program.machine.encoding)
-        widths = {"valid": 1, **encoding.fields, **dict.fromkeys("dab", encoding.offset_bits)}
+        operands = [*"dab", *(f"term{n}" for n in range(encoding.terms))]
+        widths = {"valid": 1, **encoding.fields, **dict.fromkeys(operands, encoding.offset_bits)}
         self.issues = [
             IssueLines(*(Signal(widths[name], name=f"issue{port}_{name}") for name in IssueLines._fields))
             for port in range(1 + encoding.sides)
+        ]
+        self.terms = [
+            TermLines(*(Signal(widths[f"{name}{n}"], name=f"issue_{name}{n}") for name in TermLines._fields))
+            for n in range(encoding.terms)
         ]
         code = {"code": Out(code_signature(encoding.width))} if loadable else {}
         super().__init__({"start": In(1), "entry": In(8), "busy": Out(1), "ready": In(1), **code})
@@ -107,13 +121,20 @@ class Sequencer(wiring.Component):
         m.d.comb += [push.addr.eq(depth), push.data.eq(frame), pop.addr.eq(depth - 1)]
 
         bases = Array([Const(0), *frame.bases])
+
+        def register_of(operand: Value) -> Value:
+            return bases[operand[encoding.offset_bits :]] + operand[: encoding.offset_bits]
+
         parts = [instruction, *(instruction.beside[n] for n in range(encoding.sides))]
         for lines, part in zip(self.issues, parts, strict=True):
             m.d.comb += [lines.valid.eq(current), lines.opcode.eq(part.opcode)]
             m.d.comb += [lines.a_shift.eq(part.a_shift), lines.b_shift.eq(part.b_shift)]
-            for register, operand in ((lines.d, part.d), (lines.a, part.a), (lines.b, part.b)):
-                offset, base = operand[: encoding.offset_bits], operand[encoding.offset_bits :]
-                m.d.comb += register.eq(bases[base] + offset)
+            m.d.comb += [getattr(lines, name).eq(register_of(part[name])) for name in "dab"]
+        for n, term in enumerate(self.terms):
+            m.d.comb += [
+                getattr(term, name).eq(instruction[f"{name}{n}"]) for name in ("used", "minus", "shift")
+            ]
+            m.d.comb += term.term.eq(register_of(instruction[f"term{n}"]))
         issue = self.issues[0]
 
         with m.If(current & self.ready if self._stalls else current), m.Switch(instruction.opcode):

@@ -16,7 +16,7 @@ from amaranth_pairing.compiler.machines.fused.isa import (
     Mode,
     Term,
 )
-from amaranth_pairing.compiler.machines.fused.sums import digits
+from amaranth_pairing.compiler.sums import digits
 from amaranth_pairing.cores import FusedCore
 from amaranth_pairing.formulas import EntryPoint, Outcome, repeat
 from tests.compiler.programs import P, entry, on_model, random_operands, random_program
@@ -48,7 +48,7 @@ def test_random_programs_equal_python_integers(modulus, seed):
 
 def test_every_small_factor():
     factors = range(-70, 71)
-    assert all(sum(digits(n)) == n and {abs(d) for d in digits(n)} <= {1, 2, 4, 8} for n in factors)
+    assert all(sum(digits(n, 3)) == n and {abs(d) for d in digits(n, 3)} <= {1, 2, 4, 8} for n in factors)
     core = fused(entry(lambda x, y: [(x * n + y) * (y * n) for n in factors], 2, len(factors)))
     assert on_model(core, [P - 2, 5])[0] == [(5 - 2 * n) * 5 * n % P for n in factors]
 

@@ -64,7 +64,7 @@ SMALL_PLAIN = dataclasses.replace(SMALL, a=156326)
 
 def ladder_core(curve, target, *, protected=False, entry_points=None, **options):
     """A ladder preset's composition, on any Montgomery curve."""
-    preset = PRESETS["x448-protected" if protected else "x448"].options_for(curve, target)
+    preset = PRESETS["x448-protected" if protected else "x448"].options_for(curve, None, target)
     entries = () if entry_points else [curve.function + "-protected" * protected]
     return compose(
         **preset | {"entries": entries} | options, curve=curve, target=target, entry_points=entry_points

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from amaranth.hdl import Cat, Mux, Value
+from amaranth.hdl import Array, Cat, Const, Mux, Value
 
 from ..dsp.compressor import Term, add_all, whole
 from ..pipeline import Number, Pipeline
@@ -89,6 +89,25 @@ def add_wide(pipe: Pipeline, a: Number, b: Number, carry: Number, name: str) -> 
         sums.append(total[:-1])
         carry = total[-1:]
     return Number.join([*sums, carry])
+
+
+def table_entry(index: Value, table: Sequence[int], width: int) -> Value:
+    padding = [0] * ((1 << len(index)) - len(table))
+    return Value.cast(Array(Const(entry, width) for entry in [*table, *padding])[index])
+
+
+def add_chosen(pipe: Pipeline, number: Number, chosen: Number, constants: Sequence[int]) -> Number:
+    """`number + constants[chosen]`, modulo 2 to the width of `number`."""
+    parts, carry = [], pipe.constant(0)
+    for span in chain_spans(len(number)):
+        cycle, bits = max(number[span].ready, chosen.ready, carry.ready), span.stop - span.start
+        table = [(constant >> span.start) % (1 << bits) for constant in constants]
+        constant = pipe.wire(table_entry(pipe.read(chosen, cycle), table, bits), f"correction{len(parts)}")
+        x, z = pipe.read(number[span], cycle), pipe.read(carry, cycle)
+        part = add_chain(pipe, x, constant, z, cycle, f"reduced{len(parts)}")
+        parts.append(part[:-1])
+        carry = part[-1:]
+    return Number.join(parts)
 
 
 def make_canonical(pipe: Pipeline, number: Number, modulus: int, name: str) -> Number:

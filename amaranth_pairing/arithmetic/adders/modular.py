@@ -1,10 +1,10 @@
 """The pipelined modular adder and subtractor."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from amaranth.hdl import Array, Cat, Const, Mux, Value
+from amaranth.hdl import Cat, Mux
 
 from amaranth_pairing._checks import (
     MAX_WIDTH,
@@ -18,13 +18,8 @@ from amaranth_pairing.errors import InputError
 
 from ..multipliers.montgomery.reduction import loose_bound
 from ..pipeline import Number, Pipeline
-from .carry import add_chain, add_wide, chain_spans, make_canonical
+from .carry import add_chosen, add_wide, make_canonical, table_entry
 from .signed import SignedAdder
-
-
-def _look_up(index: Value, table: Sequence[int], width: int) -> Value:
-    padding = [0] * ((1 << len(index)) - len(table))
-    return Value.cast(Array(Const(entry, width) for entry in [*table, *padding])[index])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -158,19 +153,10 @@ class ModularAdder(SignedAdder):
         for multiple in multiples:
             corrections[multiple] = -multiple * self.modulus
         estimate = pipe.wire(a[top] + b[top], "estimate", estimate_bits)
-        choice = Mux(Cat(now["wrap"]).any(), 0, _look_up(estimate, choices, multiple_bits))
+        choice = Mux(Cat(now["wrap"]).any(), 0, table_entry(estimate, choices, multiple_bits))
         chosen = pipe.capture(choice, 0, "multiple")
 
         first, second = (pipe.number(value[:width], 0, value.name) for value in (a, b))
         total = add_wide(pipe, first, second, operands["subtract"], "sum")
-        parts, carry = [], pipe.constant(0)
-        for span in chain_spans(width):
-            cycle, bits = total[span].ready, span.stop - span.start
-            table = [(correction >> span.start) % (1 << bits) for correction in corrections]
-            correction = pipe.wire(_look_up(pipe.read(chosen, cycle), table, bits), f"correction{len(parts)}")
-            x, z = pipe.read(total[span], cycle), pipe.read(carry, cycle)
-            part = add_chain(pipe, x, correction, z, cycle, f"reduced{len(parts)}")
-            parts.append(part[:-1])
-            carry = part[-1:]
-        result = Number.join(parts)
+        result = add_chosen(pipe, total[:width], chosen, corrections)
         return make_canonical(pipe, result, self.modulus, "canonical") if self.canonical else result

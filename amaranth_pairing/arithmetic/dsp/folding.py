@@ -21,7 +21,7 @@ def split(number: Number, limb: int) -> list[Number]:
     return [number[start : start + limb] for start in range(0, len(number), limb)]
 
 
-def _earliest(steps: Sequence[Number | None]) -> int:
+def earliest(steps: Sequence[Number | None]) -> int:
     """The first cycle from which a register can hold one step after the other."""
     return max((step.ready + 1 - s for s, step in enumerate(steps) if step is not None), default=0)
 
@@ -50,7 +50,7 @@ def sum_of_products(
     One step is taken a cycle. The accumulator is partitioned like the compressor tree, at edges that
     repeat with `shift` (or with `period` if there is none), so no carry crosses it in the loop.
     """
-    cycle = max(_earliest(a_steps), _earliest(b_steps))
+    cycle = max(earliest(a_steps), earliest(b_steps))
     a, b = _operand(pipe, a_steps, cycle, f"{name}_a"), _operand(pipe, b_steps, cycle, f"{name}_b")
     tiling = best_tiling(tile, len(a), len(b), schoolbook=schoolbook)
     terms, tile_cycles, levels_used = digit_products(pipe, tiling, a, b, name)
@@ -62,7 +62,7 @@ def sum_of_products(
         pipe, partition(terms, edges), levels_used=levels_used, levels_after=accumulates, name=f"{name}_tree"
     )
     cycle += tile_cycles + tree_cycles
-    while cycle < _earliest(addends):
+    while cycle < earliest(addends):
         rows, cycle = delay(pipe, rows, f"{name}_wait{cycle}"), cycle + 1
     extra = [whole(pipe.sequence(addends, cycle, f"{name}_addend"))] if addends else []
 

@@ -6,6 +6,7 @@
 from amaranth_pairing.errors import UsageError
 
 from ..interface import SizedMultiplier
+from .digit_fold.multiplier import DigitFoldMultiplier
 from .mipmm.multiplier import PolynomialMultiplier
 from .montgomery.multiplier import MontgomeryMultiplier
 from .qpmm.multiplier import QPMMultiplier
@@ -21,6 +22,7 @@ MULTIPLIERS: dict[str, type[SizedMultiplier]] = {
     "solinas": SolinasMultiplier,
     "qpmm": QPMMultiplier,
     "polynomial": PolynomialMultiplier,
+    "digit-fold": DigitFoldMultiplier,
 }
 
 

@@ -33,7 +33,7 @@ def wipe_plan(program: Program, holds_secrets: bool) -> WipePlan | None:
     ]
     interval = max(timing.interval for timing in flushed)
     # The last zero takes two cycles to the RAM, and must reach the units in time for two operations.
-    flush = 2 + machine.read_cycles + 3 * interval
+    flush = 2 + max(machine.read_cycles, machine.operand_cycle(Role.MULTIPLIER)) + 3 * interval
     settle = max(timing.latency for timing in flushed) + interval
     return WipePlan(machine.registers if machine.loadable else program.registers_used, flush, settle)
 

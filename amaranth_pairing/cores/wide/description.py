@@ -18,6 +18,7 @@ from amaranth_pairing.arithmetic import (
 )
 from amaranth_pairing.arithmetic.adders.compact import CompactModularAdder
 from amaranth_pairing.arithmetic.adders.loadable import LoadableAdder
+from amaranth_pairing.arithmetic.adders.terms import LEAST_MODULUS, TERM_COUNTS
 from amaranth_pairing.arithmetic.logic import LogicUnit
 from amaranth_pairing.arithmetic.multipliers.adapted import within_bounds
 from amaranth_pairing.arithmetic.multipliers.mipmm.adder import PolynomialAdder
@@ -40,12 +41,11 @@ from ..face import MAX_OPERAND_WORDS, WORD_BITS, CoreComponent, CoreInfo
 from .datapath import WideDatapath, abort_bit, wipe_plan
 from .load_map import LOAD_MAP_VERSION, MAX_SEGMENTS, SEGMENT_INSTRUCTIONS
 from .load_plan import LoadPlan
+from .terms import AUTO, factor_bound, least_interval, term_adder, terms_for
 
 DEFAULT_WIDTH = 256
 ABORTED = "the operation was aborted, and its results are wiped"
 
-# A pairing has three to four additions a product, and all share one issue slot.
-_MIN_INTERVAL = 4
 # The depth at which block RAM is widest on every family, and that of the least distributed RAM.
 _BLOCK_REGISTERS, _DISTRIBUTED_REGISTERS = 512, 64
 # As in Bahadori and Järvinen's processor.
@@ -96,6 +96,7 @@ class Wide(Datapath):
     multipliers: int = 1
     adders: int = 1
     adder: str | UnitConfig = "pipelined"
+    terms: int | str = 2
     a_shift_bits: int | None = None
     registers: int | None = None
     distributed_ram: bool = False
@@ -111,6 +112,7 @@ class Wide(Datapath):
             "multipliers": self.multipliers,
             "adders": self.adders,
             "adder": self.adder,
+            "terms": self.terms,
             "a_shift_bits": self.a_shift_bits,
             "registers": self.registers,
             "distributed_ram": self.distributed_ram,
@@ -129,6 +131,8 @@ class Wide(Datapath):
         ]:
             if not isinstance(unit, UnitConfig) and unit not in names:
                 raise UsageError(f"unknown {what} {unit!r:.40}; the known ones are {', '.join(names)}")
+        if self.terms not in (2, *TERM_COUNTS, AUTO):
+            raise InputError(f'terms must be 2, 4, 6, 8 or "{AUTO}", not {self.terms!r:.20}')
         for name in ("distributed_ram", "holds_secrets", "plain_values", "loadable"):
             if (flag := getattr(self, name)) is not None:
                 require_type(name, flag, bool)
@@ -160,7 +164,19 @@ class Wide(Datapath):
             return 2048 if isinstance(curve, Curve) and curve.family == "BLS24" else _BLOCK_REGISTERS
         return _DISTRIBUTED_REGISTERS if self.distributed_ram else _BLOCK_REGISTERS
 
-    def _multiplier(self, description: Description, copies: int) -> MultiplierConfig:
+    def _shift_bits(self, description: Description) -> int:
+        return _shift_bits_for(description.curve) if self.a_shift_bits is None else self.a_shift_bits
+
+    def _terms(self, description: Description, multipliers: int, needs_two: bool) -> int:
+        """`needs_two` says that some option of the core rules more out."""
+        if isinstance(self.terms, int):
+            return self.terms
+        if needs_two or description.modulus < LEAST_MODULUS or not self._shift_bits(description):
+            return 2
+        fastest = self._multiplier(description, multipliers, TERM_COUNTS[-1])
+        return 2 if fastest.representation == "polynomial" else terms_for(fastest.interval / multipliers)
+
+    def _multiplier(self, description: Description, copies: int, terms: int) -> MultiplierConfig:
         modulus, budget = description.modulus, description.dsp_budget
         compares = self.adder == "pipelined" or (
             not isinstance(self.adder, str) and Opcode.DIFF in self.adder.operations
@@ -171,7 +187,8 @@ class Wide(Datapath):
             description.demand(),
             dsp_budget=usual_budget if budget is None else budget // copies,
             canonical=self.loadable or not compares,
-            min_interval=_MIN_INTERVAL,
+            min_interval=least_interval(terms),
+            operand_bound=factor_bound(modulus, self._shift_bits(description)) if terms > 2 else 0,
             loadable_bits=width if self.loadable else None,
         )
         try:
@@ -208,8 +225,12 @@ class Wide(Datapath):
             modulus=multiplier.modulus, width=max(operand_words(bits) * WORD_BITS, product_bits)
         )
 
-    def _adder(self, description: Description, multiplier: MultiplierConfig) -> UnitConfig:
+    def _adder(self, description: Description, multiplier: MultiplierConfig, terms: int) -> UnitConfig:
         modulus = description.modulus
+        if terms > 2:
+            if self.adder != "pipelined" or multiplier.representation == "polynomial":
+                raise InputError(f"only the pipelined adder can take {terms} terms, and no polynomials")
+            return term_adder(multiplier, terms, self._shift_bits(description))
         if not isinstance(self.adder, str):
             return self.adder
         if self.adder == "compact":
@@ -225,9 +246,7 @@ class Wide(Datapath):
         return ModularAdder(
             modulus=modulus,
             canonical=False,
-            a_shift_bits=_shift_bits_for(description.curve)
-            if self.a_shift_bits is None
-            else self.a_shift_bits,
+            a_shift_bits=self._shift_bits(description),
             b_shift_bits=1,
             wrap_width=register_width(modulus, widest),
         )
@@ -251,11 +270,14 @@ class Wide(Datapath):
             self.multipliers + self.units.count("multiplier"),
             self.adders + self.units.count("adder"),
         )
-        multiplier = self._multiplier(description, multipliers)
-        adder = self._adder(description, multiplier)
         # The protected ladder's scalar must not pass the multiplier bare, on its way to Montgomery form.
         is_protected = any(name.endswith("-protected") for name in description.entries)
         plain_values = is_protected if self.plain_values is None else self.plain_values
+        has_other_adders = adders > 1 or self.adder != "pipelined"
+        needs_two = has_other_adders or self.loadable or self.distributed_ram or plain_values
+        terms = self._terms(description, multipliers, needs_two)
+        multiplier = self._multiplier(description, multipliers, terms)
+        adder = self._adder(description, multiplier, terms)
         width = (
             getattr(adder, "wrap_width", None) or operand_words(description.modulus.bit_length()) * WORD_BITS
         )

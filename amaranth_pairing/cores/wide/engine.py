@@ -103,7 +103,11 @@ class Engine(wiring.Component):
             else machine.registers,
             init=program.initial_registers,
             distributed=machine.forwarding,
+            terms=machine.encoding.terms,
         )
+        # The multiplier's operands, where they pass through the adder.
+        factor_bits = (machine.pre_adder.factor_bound - 1).bit_length() if machine.pre_adder else 0
+        self._factors = {name: Signal(factor_bits, name=f"factor_{name}") for name in "ab"}
         self.units: dict[str, UnitComponent] = {}  # once elaborated
         strobes = ("start", "paused", "empty", "fetch", "zeroing", "wiping", "flushing")
         super().__init__(
@@ -137,8 +141,18 @@ class Engine(wiring.Component):
             "subtract": line(lambda row: row.subtract),
             "wrap": line(lambda row: row.wrap),
             "take": Cat(line(lambda row: row.take & 1), line(lambda row: row.take & 2)),
+            **{f"shift{n}": term.shift for n, term in enumerate(self.sequencer.terms)},
+            **{f"minus{n}": term.minus for n, term in enumerate(self.sequencer.terms)},
             **{opcode.name.lower(): self._is(issue, [opcode]) for opcode in self._configs[role].operations},
         }
+
+    def _operands(self, role: Role, port: Port) -> Mapping[str, Value]:
+        machine = self._machine
+        if role is Role.MULTIPLIER and machine.pre_adder:
+            return self._factors
+        if machine.operand_cycle(role) < machine.read_cycles:
+            return {"a": port.early_a, "b": port.early_b}
+        return {"a": port.a, "b": port.b, **{f"term{n}": term.value for n, term in enumerate(port.terms)}}
 
     def _add_unit(
         self, m: Module, role: Role, name: str, issue: IssueLines, port: Port, starts: Value
@@ -151,8 +165,9 @@ class Engine(wiring.Component):
         unit = self.units[name] = add_unit(
             home, name, config, settings=self._settings, hold=self.starved, reset=cleared
         )
-        is_early, controls = cycle < self._machine.read_cycles, self._controls(issue, role)
-        operands = {"a": port.early_a, "b": port.early_b} if is_early else {"a": port.a, "b": port.b}
+        operands, controls = self._operands(role, port), self._controls(issue, role)
+        if role is Role.ADDER and self._machine.pre_adder:
+            m.d.comb += [factor.eq(getattr(unit, f"factor_{n}")) for n, factor in self._factors.items()]
         for field, _ in unit.i.payload.shape():
             if field in operands:
                 m.d.comb += unit.i.payload[field].eq(operands[field])
@@ -215,6 +230,8 @@ class Engine(wiring.Component):
             port.b_zero.eq(self._line(issue, Role.ADDER, lambda row: row.conditional)),
             port.b_complement.eq(self._is(issue, [Opcode.SUB] if adder.complements_b else [])),
         ]
+        for read, term in zip(port.terms, self.sequencer.terms, strict=False):
+            m.d.comb += [read.address.eq(term.term), read.used.eq(issue.valid & term.used)]
         if self._hides_results:
             with m.If(self.wiping):
                 m.d.comb += [port.a_address.eq(FAULT_REGISTER), port.b_address.eq(FAULT_REGISTER)]

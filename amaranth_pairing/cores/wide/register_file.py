@@ -2,6 +2,7 @@
 
 import functools
 import operator
+import string
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -19,8 +20,16 @@ class Write(NamedTuple):
     data: Signal
 
 
+class TermRead(NamedTuple):
+    """A further read. `value` follows as an operand does, and is 0 unless it is `used`."""
+
+    address: Signal
+    used: Signal
+    value: Signal
+
+
 class Port:
-    """Two reads and a write.
+    """Two reads, any further `terms`, and a write.
 
     Attributes
     ----------
@@ -34,7 +43,7 @@ class Port:
         They come a cycle before the `data` of `write`.
     """
 
-    def __init__(self, lanes: Sequence[int], depth: int) -> None:
+    def __init__(self, lanes: Sequence[int], depth: int, terms: int) -> None:
         def signals(shape: int | range, *names: str) -> list[Signal]:
             return [Signal(shape, name=name) for name in names]
 
@@ -47,6 +56,10 @@ class Port:
         self.b_zero, self.b_complement, self.b_sign = signals(1, "b_zero", "b_complement", "b_sign")
         self.reads_a, self.reads_b = signals(1, "reads_a", "reads_b")
         self.write_lanes, enables = signals(len(lanes), "write_lanes", "writing_lanes")
+        self.terms = [
+            TermRead(Signal.like(self.a_address), Signal(), Signal(sum(lanes), name=f"term{n}"))
+            for n in range(terms)
+        ]
         self.write = Write(enables, Signal(range(depth), name="writing_address"), data)
 
 
@@ -60,14 +73,23 @@ class RegisterFile(Elaboratable):
     holds a register's latest value. No two ports may write one register in a cycle, and only the first may
     write some lanes alone.
 
+    Only a single port in block RAM can have further `terms`. Each takes another copy of the RAM.
+
     Distributed RAM has one port, and forwards a whole write to a read that is asked for together with it.
     """
 
     def __init__(
-        self, *, count: int, lanes: Sequence[int], depth: int, init: Sequence[int], distributed: bool
+        self,
+        *,
+        count: int,
+        lanes: Sequence[int],
+        depth: int,
+        init: Sequence[int],
+        distributed: bool,
+        terms: int = 0,
     ) -> None:
         self._lanes, self._depth, self._init, self._distributed = lanes, depth, init, distributed
-        self.ports = [Port(lanes, depth) for _ in range(count)]
+        self.ports = [Port(lanes, depth, terms) for _ in range(count)]
 
     def _bank(
         self, m: Module, name: str, write: Write, addresses: Sequence[Value], init: Sequence[int]
@@ -88,7 +110,7 @@ class RegisterFile(Elaboratable):
                 port.addr.eq(write.address),
                 port.data.eq(write.data[low : low + width]),
             ]
-            for fetched, address, letter in zip(parts, addresses, "ab", strict=True):
+            for fetched, address, letter in zip(parts, addresses, string.ascii_lowercase, strict=False):
                 # Yosys honours no_rw_check only on a read port whose register it merges in itself. With a
                 # synchronous port it would build bypass logic for collisions that never happen.
                 read = ram.read_port(domain="comb")
@@ -143,10 +165,15 @@ class RegisterFile(Elaboratable):
                 registered(m, address, f"{address.name}{reader}")
                 for address in (port.a_address, port.b_address)
             ]
+            further = [registered(m, term.address, f"{term.value.name}_address") for term in port.terms]
             banks = []
             for writer, other in enumerate(self.ports):
                 name = f"bank{writer}_{reader}"
-                values = self._bank(m, name, other.write, addresses, () if writer else self._init)
+                fetched = self._bank(m, name, other.write, addresses + further, () if writer else self._init)
+                values = fetched[:2]
+                for term, value in zip(port.terms, fetched[2:], strict=True):
+                    unused = delayed(m, ~term.used, 2, f"{term.value.name}_unused")
+                    m.d.comb += term.value.eq(registered(m, value, f"{term.value.name}_operand", zero=unused))
                 banks.append(
                     self._operands(
                         m, name, port, *(self._forward(m, port, values) if self._distributed else values)

@@ -12,6 +12,7 @@ import dataclasses
 import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TypeVar
 
 from amaranth_pairing.targets.target import Tile
 
@@ -112,7 +113,10 @@ class ReductionPlan:
         return total[bits:]
 
 
-def _enough_bits(plan: ReductionPlan, bound: int) -> ReductionPlan:
+Plan = TypeVar("Plan", bound=ReductionPlan)
+
+
+def enough_bits(plan: Plan, bound: int) -> Plan:
     """The plan with a quotient just wide enough to take inputs below `bound` to below `loose_bound`."""
     while plan.result_bound(bound) > loose_bound(plan.modulus):
         plan = dataclasses.replace(plan, quotient_bits=plan.quotient_bits + 1)
@@ -121,7 +125,7 @@ def _enough_bits(plan: ReductionPlan, bound: int) -> ReductionPlan:
 
 def one_step_reduction(modulus: int, tile: Tile, bound: int) -> ReductionPlan:
     """For one input a cycle that is only a few bits wider than the modulus."""
-    return _enough_bits(ReductionPlan(modulus, tile, 1, 0, 0, (bound // modulus).bit_length()), bound)
+    return enough_bits(ReductionPlan(modulus, tile, 1, 0, 0, (bound // modulus).bit_length()), bound)
 
 
 @functools.cache
@@ -151,4 +155,4 @@ def _plan_of_shape(
     modulus: int, tile: Tile, interval: int, steps: int, limb: int, bound: int
 ) -> ReductionPlan:
     bits = max(limb, (bound // modulus).bit_length() - steps * limb, 1)
-    return _enough_bits(ReductionPlan(modulus, tile, interval, steps, limb, bits), bound)
+    return enough_bits(ReductionPlan(modulus, tile, interval, steps, limb, bits), bound)

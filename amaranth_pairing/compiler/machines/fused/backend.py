@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from ...allocate.blocks import allocate
 from ...allocate.homes import Layout
 from ...backend import Backend, EntryBody, Work
-from ...bounds import Body, Variable
-from ...isa import MAX_WAIT, Control, Operand
+from ...bounds import Addend, Body, Variable
+from ...isa import MAX_WAIT, Control, Operand, Term
 from ...program import Program
 from ...trace import Trace
-from .isa import ARRIVAL_TERM, FACTOR_TERMS, SUM_TERMS, Action, Arrival, Bundle, Mode, Term
+from .isa import ARRIVAL_TERM, FACTOR_TERMS, SUM_TERMS, Action, Arrival, Bundle, Mode
 from .lower import lower_entry_point, lower_routine
 from .machine import FusedMachine
 from .model import FusedExecutor
-from .operations import Addend, Kind, Operation
+from .operations import Kind, Operation
 from .schedule import Slot, schedule
 
 _SUM_NAMES = [f"sum {number + 1}" for number in range(len(SUM_TERMS))]

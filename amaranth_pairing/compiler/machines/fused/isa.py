@@ -3,11 +3,10 @@
 import enum
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from amaranth_pairing.errors import InputError
 
-from ...isa import WAIT_BITS, Base, Control, Operand, Use
+from ...isa import WAIT_BITS, Base, Control, Operand, Term, Use
 
 # A term is a small factor times an operand. Terms 0 to 11 read their operands through the port of that
 # number; the last takes the value that arrives from the multiplier, the host or the inverters.
@@ -48,13 +47,6 @@ class Arrival(enum.IntEnum):
     PRODUCT = 0
     LOAD = 1
     INVERSE = 2
-
-
-class Term(NamedTuple):
-    """`factor` is 0, or plus or minus a power of two."""
-
-    factor: int = 0
-    operand: Operand = Operand()
 
 
 @dataclass(frozen=True)

@@ -9,44 +9,41 @@ from collections.abc import Sequence
 from amaranth_pairing.errors import InputError
 from amaranth_pairing.formulas.language.field import Op
 
-from ...bounds import Body, Invoke, Variable
+from ...bounds import Addend, Body, Invoke, Variable
 from ...program import FAULT_REGISTER
+from ...sums import Form, digits, fold_sums, term_count
 from ...trace import Call, Given, Node, Trace, live_nodes
+from .isa import FACTOR_TERMS, MAX_SHIFT, SUM_TERMS
 from .machine import FusedMachine
-from .operations import Addend, Kind, Operation
-from .sums import MAX_COEFFICIENT, Form, digits, fold_sums
+from .operations import Kind, Operation
+
+# In reads of a register.
+_STEP_COST = 1.5
+_PRE_ADDER_READ_COST = 0.01
+
+
+class _Prices:
+    max_shift = MAX_SHIFT
+
+    def of_sum(self, form: Form) -> float:
+        terms = term_count(form, MAX_SHIFT)
+        return terms + _STEP_COST * -(-terms // len(SUM_TERMS[0]))
+
+    def of_factor(self, form: Form) -> float | None:
+        terms = term_count(form, MAX_SHIFT)
+        return None if terms > len(FACTOR_TERMS[0]) else _PRE_ADDER_READ_COST * terms
 
 
 class _Lowering:
-    """`multiplied` are results that go through the multiplier, and so may stay sums."""
+    """The first `multiplied` results go through the multiplier, and so may stay sums."""
 
-    def __init__(self, trace: Trace, machine: FusedMachine, multiplied: Sequence[int] = ()) -> None:
+    def __init__(self, trace: Trace, machine: FusedMachine, multiplied: int = 0) -> None:
         self.trace, self.machine, self.body = trace, machine, Body[Operation]()
         self.live = sorted(live_nodes(trace))
         self.values = {n: Variable(None) for n, node in enumerate(trace.nodes) if isinstance(node, Given)}
         self.constants: dict[int, Variable] = {}
         self.made: dict[tuple[object, ...], Variable] = {}
-        linear: dict[int, Form] = {}
-        factors, needed = set(multiplied), set(trace.results[len(multiplied) :])
-        for index in self.live:
-            node = trace.nodes[index]
-            if isinstance(node, Call):
-                needed.update(node.x, node.y)
-            elif isinstance(node, Node) and (form := self._linear(node)) is not None:
-                linear[index] = form
-            elif isinstance(node, Node):
-                (factors if node.op in (Op.MUL, Op.SCALE, Op.BELOW) else needed).update(node.operands)
-        self.forms, self.stored = fold_sums(linear, factors, needed)
-
-    def _linear(self, node: Node) -> Form | None:
-        modulus = self.machine.modulus
-        if node.op is Op.SCALE:
-            factor = (node.immediate + modulus // 2) % modulus - modulus // 2
-            return {node.operands[0]: factor} if abs(factor) <= MAX_COEFFICIENT else None
-        if node.op in (Op.ADD, Op.SUB):
-            (a, b), sign = node.operands, 1 if node.op is Op.ADD else -1
-            return {a: 1, b: sign} if a != b else {a: 2} if sign > 0 else {}
-        return None
+        self.forms, self.stored = fold_sums(trace, self.live, machine.modulus, _Prices(), multiplied)
 
     def run(self) -> None:
         for index in self.live:
@@ -80,7 +77,9 @@ class _Lowering:
         return self.constant(residue * self.machine.multiplier.radix % self.machine.modulus)
 
     def _addends(self, form: Form) -> list[Addend]:
-        return [(digit, self.values[node]) for node, factor in form.items() for digit in digits(factor)]
+        return [
+            (digit, self.values[node]) for node, factor in form.items() for digit in digits(factor, MAX_SHIFT)
+        ]
 
     def _sum(self, addends: list[Addend]) -> Variable:
         if len(addends) == 1 and addends[0][0] == 1:
@@ -175,7 +174,7 @@ def lower_entry_point(
 ) -> Body[Operation]:
     """A body that loads its operands from these slots, and stores plain integers and the fault bits."""
     count = len(outputs)
-    lowering = _Lowering(trace, machine, trace.results[:count])
+    lowering = _Lowering(trace, machine, count)
     for handle, slot in zip(trace.x, inputs, strict=True):
         if handle in lowering.live:
             lowering.values[handle] = lowering.emit(Kind.LOAD, slot=slot)

@@ -3,10 +3,7 @@
 import enum
 from dataclasses import dataclass
 
-from ...bounds import Variable
-
-# A factor that one term can apply, and its operand.
-Addend = tuple[int, Variable]
+from ...bounds import Addend, Variable
 
 
 class Kind(enum.Enum):

@@ -12,10 +12,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ...bounds import Variable
+from ...bounds import Addend, Variable
 from .isa import ARRIVAL_TERM, ARRIVAL_WRITER, SOURCE_PORT, SUM_TERMS, WRITERS, Mode
 from .machine import STORE_SLOTS, FusedMachine
-from .operations import Addend, Kind, Operation
+from .operations import Kind, Operation
 from .queues import Calendar, TaskQueue
 
 ROUNDS = 8

@@ -9,13 +9,16 @@ from ...allocate.blocks import Block, allocate, tasks_of
 from ...allocate.homes import Layout
 from ...backend import InstructionBackend, Work
 from ...bounds import Compute, Variable
-from ...isa import MAX_WAIT, Instruction, Opcode, Operand, Role
+from ...isa import MAX_WAIT, Instruction, Opcode, Operand, Role, Term
+from ...lower import Lowering
 from ...program import Program
 from ...schedule import ROUNDS, Task, schedule
+from ...trace import Trace
 from .flags import BitFlags, SignFlags
 from .machine import READ_MARGIN, WideMachine, role_of
 from .model import WideExecutor
 from .polynomials import Polynomials
+from .terms import TermLowering
 
 # Registers in distributed RAM are few. So no operation overtakes one that stands this far before it, or its
 # result would hold a register for long.
@@ -37,6 +40,9 @@ class WideBackend(InstructionBackend):
         super().__init__(machine.encoding, functools.partial(builder, machine))
         self._machine, self._roles = machine, list(machine.by_role)
         self._timings = [machine.timing(role) for role in self._roles]
+
+    def lowering(self, trace: Trace) -> Lowering:
+        return TermLowering(trace, self._machine) if self._machine.term_unit else super().lowering(trace)
 
     def _role(self, opcode: Opcode) -> Role:
         return role_of(self._machine.unit_for(opcode))
@@ -90,7 +96,9 @@ class WideBackend(InstructionBackend):
         parts: dict[int, list[Instruction]] = {}
         for time, op in block.issues:
             d, a, b = (operand(value) for value in (op.result, op.a, op.b))
-            parts.setdefault(time, []).append(Instruction(op.opcode, d, a, b, op.a_shift, op.b_shift))
+            terms = tuple(Term(term[0], operand(term[1])) if term else Term() for term in op.terms)
+            instruction = Instruction(op.opcode, d, a, b, op.a_shift, op.b_shift, terms=terms)
+            parts.setdefault(time, []).append(instruction)
         code: list[Instruction] = []
         for time, next_time in itertools.pairwise([*parts, end]):
             code += _followed_by(self._together(parts[time]), next_time - time - 1)

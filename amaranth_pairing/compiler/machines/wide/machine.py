@@ -12,7 +12,7 @@ from ...isa import OPCODE_BITS, WAIT_BITS, Encoding, Opcode, Role
 from ...machine import HOST_WORD_BITS, Machine, MachineDescription, operand_words
 from ...schedule import Timing
 from ...trace import Costs
-from ...units import Adder, FactorUnit, Loadable, Multiplier, Unit
+from ...units import Adder, FactorUnit, Loadable, Multiplier, TermUnit, Unit
 
 # A register must not be read in the very cycle in which it is written: block RAM leaves that undefined.
 READ_MARGIN = 2
@@ -41,7 +41,7 @@ def register_width(modulus: int, bound: int) -> int:
 
 @dataclass(frozen=True, kw_only=True)
 class WideMachine(Machine):
-    """One instruction a cycle, over a register file with two read ports and one write port.
+    """One instruction a cycle, over a register file with one write port, and a read port for each term.
 
     Parameters
     ----------
@@ -79,6 +79,8 @@ class WideMachine(Machine):
             raise InputError("polynomials cannot be kept as plain values, or go through a scaler")
         if self.forwarding and self.count(Role.ADDER) > 1:
             raise InputError("registers in distributed RAM have one write port, and so one adder")
+        if self.term_unit:
+            self._check_terms(self.term_unit)
         if self.offers(Opcode.DIFF):
             if self.width < (needed := register_width(self.modulus, self.adder.operand_bound)):
                 raise InputError(f"the adder's wrap_width must be at least {needed}, not {self.width}")
@@ -86,6 +88,15 @@ class WideMachine(Machine):
             raise InputError("an adder that cannot compare needs the logic unit beside it")
         elif self.multiplier.result_bound(self.modulus, self.modulus) > self.modulus:
             raise InputError("an adder that cannot compare needs a multiplier with canonical results")
+
+    def _check_terms(self, adder: TermUnit) -> None:
+        if self.forwarding or self.loadable or self.plain_values or self.count(Role.ADDER) > 1:
+            raise InputError(
+                f"an adder of {adder.terms} terms must be the only one, in a core with block RAM, "
+                "a built-in modulus and no plain_values"
+            )
+        if adder.factor_gain and adder.factor_bound > self.multiplier.operand_bound:
+            raise InputError("the pre-adder's sums could pass the multiplier's operand bound")
 
     def _check(self, unit: Unit) -> None:
         role = role_of(unit)
@@ -127,6 +138,16 @@ class WideMachine(Machine):
     def adder(self) -> Adder:
         return cast(Adder, self.unit_for(Opcode.ADD))
 
+    @cached_property
+    def term_unit(self) -> TermUnit | None:
+        """The adder, if it takes more than two terms."""
+        return cast(TermUnit, self.adder) if self.adder.terms > 2 else None
+
+    @cached_property
+    def pre_adder(self) -> TermUnit | None:
+        """The adder, if the multiplier's operands pass through it."""
+        return self.term_unit if self.term_unit and self.term_unit.factor_gain else None
+
     @property
     def all_units(self) -> tuple[Unit, ...]:
         return self.units
@@ -146,6 +167,13 @@ class WideMachine(Machine):
 
     @property
     def costs(self) -> Costs:
+        import os
+
+        if os.environ.get("CHEAP"):
+            return Costs(
+                cheap_additions=True,
+                extras=frozenset(op for op, opcode in _NEEDS.items() if self.offers(opcode)),
+            )
         issue_slots = self.multiplier.interval * self.count(Role.ADDER)
         return Costs(
             cheap_additions=issue_slots >= _CHEAP_ADDITIONS * self.count(Role.MULTIPLIER),
@@ -160,6 +188,7 @@ class WideMachine(Machine):
             wait_bits=WAIT_BITS,
             shift_bits=(self.adder.a_shift_bits, self.adder.b_shift_bits),
             sides=self.count(Role.ADDER) - 1,
+            terms=self.adder.terms - 2,
         )
 
     @property
@@ -169,6 +198,8 @@ class WideMachine(Machine):
 
     def operand_cycle(self, role: Role) -> int:
         """A unit that begins with registers of its own takes its operands straight from distributed RAM."""
+        if role is Role.MULTIPLIER and self.pre_adder:
+            return self.read_cycles + self.pre_adder.factor_latency
         return self.read_cycles - (self.forwarding and self.by_role[role].registers_operands)
 
     def delay(self, role: Role) -> int:
@@ -178,7 +209,8 @@ class WideMachine(Machine):
         # A product takes the issue slot once, and the write port once. If the latencies differ by whole
         # intervals, both fall on the same addition and the others go through. Short intervals need that slot.
         interval = self.multiplier.interval
-        offset = (self.multiplier.latency - self.adder.latency) % interval
+        pre_adding = self.pre_adder.factor_latency if self.pre_adder else 0
+        offset = (pre_adding + self.multiplier.latency - self.adder.latency) % interval
         if offset == 0 or interval > _SHORT_INTERVAL or self.forwarding:
             return 0
         if role is Role.ADDER:
@@ -215,6 +247,12 @@ class WideMachine(Machine):
         for opcode in filter(self.offers, (Opcode.SCALE, Opcode.INVERT)):
             description[f"{opcode.value.role}_factor"] = hex(self.factor_of(opcode))
         description["adder_bound"] = hex(self.adder.operand_bound)
+        if unit := self.term_unit:
+            gains = {"sum_gain": unit.gain, "factor_gain": unit.factor_gain or (0, 0)}
+            description |= {
+                "terms": unit.terms,
+                **{key: f"+{up} -{down}" for key, (up, down) in gains.items()},
+            }
         if self.loadable:
             # The bounds follow the modulus. What stays is whether a product needs a reduction.
             if self.multiplier.largest_result > self.modulus:

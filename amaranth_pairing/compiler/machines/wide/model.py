@@ -6,10 +6,15 @@ from collections.abc import Iterator
 from amaranth_pairing.errors import InputError
 
 from ...backend import Write
-from ...isa import Instruction, Role
+from ...isa import Instruction, Opcode, Operand, Role
 from ...program import Issue
-from ...units import RunState
+from ...units import RunState, Unit
 from .machine import READ_MARGIN, WideMachine, role_of
+
+
+def _operands(part: Instruction) -> list[Operand | None]:
+    """None for a term that is not used."""
+    return [part.a, part.b, *(term.operand if term.factor else None for term in part.terms)]
 
 
 class WideExecutor:
@@ -31,7 +36,7 @@ class WideExecutor:
         landing_soon = {write.register for writes in soon for write in writes.values()}
         for port, part in enumerate(issue.instruction.parts):
             if part.opcode.value.role is not Role.SEQUENCER:
-                if any(issue.register(operand) in landing_soon for operand in (part.a, part.b)):
+                if any(issue.register(operand) in landing_soon for operand in _operands(part) if operand):
                     raise InputError("it reads a register as it is being written")
                 self._start(issue, part, port)
 
@@ -43,10 +48,17 @@ class WideExecutor:
         landing = self._in_flight.setdefault(now + timing.latency, {})
         if now < copies[0] or port in landing:
             raise InputError(f"the {role} or the write port is not free")
-        a, b = (issue.read(operand, self._registers) for operand in (part.a, part.b))
-        value = unit.execute(part, a, b, self._state)
+        values = [issue.read(operand, self._registers) if operand else 0 for operand in _operands(part)]
+        value = self._result(unit, part, values)
         copies.append(now + timing.interval)
         landing[port] = Write(now + timing.latency, issue.register(part.d), value, issue.address, part)
+
+    def _result(self, unit: Unit, part: Instruction, values: list[int]) -> int:
+        term_unit, pre_adder = self._machine.term_unit, self._machine.pre_adder
+        if term_unit and role_of(unit) is Role.ADDER:
+            return term_unit.total(part, values)
+        a, b = pre_adder.factors(part, values) if pre_adder and part.opcode is Opcode.MUL else values[:2]
+        return unit.execute(part, a, b, self._state)
 
     def finish(self) -> list[Write]:
         if self._in_flight:

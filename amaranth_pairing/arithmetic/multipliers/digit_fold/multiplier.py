@@ -1,0 +1,23 @@
+"""The Montgomery multiplier with the most products for its DSP blocks."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ...dsp.karatsuba import fold_intervals
+from ..montgomery.multiplier import MontgomeryMultiplier
+from ..montgomery.reduction import ReductionPlan
+from .reduction import digit_fold_plans
+
+
+@dataclass(frozen=True, kw_only=True)
+class DigitFoldMultiplier(MontgomeryMultiplier):
+    """`value = a * b / radix mod modulus`: a `KaratsubaMultiplier`, and a reduction that goes by digits.
+
+    Each low digit of the product is multiplied by a constant, its weight modulo the modulus. One short
+    Montgomery step in LUTs ends the reduction. Beside a `MontgomeryMultiplier` of the same interval it takes
+    fewer DSP blocks and fewer cycles, and at long intervals more LUTs. It has that one's parameters.
+    """
+
+    def _plans(self) -> Iterator[ReductionPlan]:
+        for interval in fold_intervals(self.tile, self._residue_bound.bit_length(), self.min_interval):
+            yield from digit_fold_plans(self.modulus, self.tile, interval, self._product_bound)
