@@ -6,7 +6,7 @@
 trace                    runs a formula on a field that records it
 lower, linear, bounds    turn a trace into machine operations, each proved to be in range
 sums                     chooses which sums get a register, for adders of several terms
-allocate/, schedule      give values their registers, and operations their cycles
+allocate/, schedule*     give values their registers, and operations their cycles
 link, program            the one linker, and the microcode that it gives
 model                    the one driver of the instruction-level models
 isa, units               the instruction table, and what a unit says of itself

@@ -56,6 +56,23 @@ class Arranged(Protocol):
 ArrangedT = TypeVar("ArrangedT", bound=Arranged)
 
 
+class Stage(NamedTuple, Generic[OperationT, ArrangedT]):
+    ops: list[OperationT]
+    block: ArrangedT
+
+
+class Stages(NamedTuple, Generic[OperationT, ArrangedT]):
+    """A loop of n passes as `start`, n - 1 times `kernel`, and `end`. Results cross from each to the next.
+
+    The calls after the first follow `wait` idle steps.
+    """
+
+    start: Stage[OperationT, ArrangedT]
+    kernel: Stage[OperationT, ArrangedT]
+    end: Stage[OperationT, ArrangedT]
+    wait: int
+
+
 class EntryBody(NamedTuple, Generic[OperationT]):
     """An entry point's operations, and the registers of those arguments and results that have any."""
 
@@ -86,6 +103,15 @@ class Backend(ABC, Generic[OperationT, ArrangedT, StepT]):
     def arrange(self, ops: list[OperationT], layout: Layout[OperationT]) -> ArrangedT:
         """Schedule a block, and give its temporaries their registers."""
 
+    def arrange_loop(
+        self, alone: ArrangedT, ops: list[OperationT], layout: Layout[OperationT], passes: Sequence[int]
+    ) -> Stages[OperationT, ArrangedT] | None:
+        """Overlap the passes through a block that replaces its arguments, if that beats running it `alone`.
+
+        Its calls make so many `passes`.
+        """
+        return None
+
     @abstractmethod
     def emit(
         self, block: ArrangedT, operand: Callable[[Variable], Operand], overlap: int
@@ -95,6 +121,10 @@ class Backend(ABC, Generic[OperationT, ArrangedT, StepT]):
     @abstractmethod
     def call(self, blocks: Sequence[Operand], target: int, count: int) -> list[StepT]:
         """The code that passes the blocks out, x and y to a routine, and runs it `count` times."""
+
+    def idle(self, steps: int) -> list[StepT]:
+        """The code of the `wait` of `Stages`."""
+        return []
 
     @abstractmethod
     def ret(self) -> StepT: ...

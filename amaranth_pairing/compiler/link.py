@@ -5,10 +5,9 @@ blocks share, and the routines' frames, each above those of everything that it c
 the host's slots apart starts with the constants.
 """
 
-import itertools
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from amaranth_pairing.errors import InputError
 from amaranth_pairing.formulas.language.blame import ProgramError
@@ -16,13 +15,13 @@ from amaranth_pairing.formulas.language.field import MAX_CYCLES
 from amaranth_pairing.formulas.language.program import EntryPoint, require_distinct_names
 
 from .allocate.homes import Area, Home, Layout, plan_homes
-from .backend import Arranged
+from .backend import Arranged, Stage, Stages
 from .bounds import Body, Invoke, Operation, Variable
 from .isa import Base, Operand, Step
 from .machine import Machine
 from .machines import backend_for
 from .program import FAULT_REGISTER, Entry, Program, Routine
-from .trace import Trace, trace_entry_points
+from .trace import Call, Trace, trace_entry_points
 
 MAX_SLOTS = 256
 MAX_INSTRUCTIONS = 500_000
@@ -35,6 +34,18 @@ class _Compiled:
     blocks: list[Arranged]
     frame_start: int
     depth: int
+    stages: Stages[Operation, Arranged] | None
+
+
+def _passes_of(traces: Iterable[Trace]) -> dict[Trace, list[int]]:
+    """For each routine, the passes that each call of it makes."""
+    reached, passes = list(traces), dict[Trace, list[int]]()
+    for trace in reached:
+        for call in (node for node in trace.nodes if isinstance(node, Call)):
+            if call.callee not in passes:
+                reached.append(call.callee)
+            passes.setdefault(call.callee, []).append(call.count)
+    return passes
 
 
 def _block_homes(base: Base, size: int) -> list[Home]:
@@ -42,14 +53,14 @@ def _block_homes(base: Base, size: int) -> list[Home]:
 
 
 class _Linker:
-    def __init__(self, machine: Machine, slots: int) -> None:
-        self.machine, self.backend = machine, backend_for(machine)
+    def __init__(self, machine: Machine, slots: int, passes: dict[Trace, list[int]]) -> None:
+        self.machine, self.backend, self._passes = machine, backend_for(machine), passes
         self._first_constant = machine.first_constant(slots)
         self.compiled: dict[Trace, _Compiled] = {}  # callees before their callers
         self.constants: dict[int, int] = {}
         self.scratch_size = 0
         self.code: list[Step] = []
-        self.routines: dict[Trace, Routine] = {}
+        self.routines: dict[Trace, list[Routine]] = {}  # one, or one for each of its stages
         self._namesakes: Counter[str] = Counter()
 
     def compile(
@@ -58,6 +69,11 @@ class _Linker:
         callees = [self._callee(call.callee) for call in body.calls]
         layout = plan_homes(body, arguments, results, self.backend.copy)
         blocks = [self.backend.arrange(ops, layout) for ops in layout.blocks]
+        stages = None
+        if max(passes := self._passes.get(trace, [1])) > 1 and not body.calls:
+            stages = self.backend.arrange_loop(blocks[0], layout.blocks[0], layout, passes)
+        if stages:
+            blocks = [stages.kernel.block]
         for value in (value for ops in layout.blocks for op in ops for value in op.sources):
             if value.constant is not None:
                 self.constants.setdefault(value.constant, self._first_constant + len(self.constants))
@@ -68,7 +84,7 @@ class _Linker:
             raise InputError(
                 f"calls from {trace.name} nest {depth} deep; the limit is {self.machine.stack_depth}"
             )
-        self.compiled[trace] = _Compiled(body.calls, layout, blocks, frame_start, depth)
+        self.compiled[trace] = _Compiled(body.calls, layout, blocks, frame_start, depth, stages)
 
     def _callee(self, trace: Trace) -> _Compiled:
         if trace not in self.compiled:
@@ -105,9 +121,9 @@ class _Linker:
         self.code += code
         return steps
 
-    def _counts(self, call: Invoke, max_count: int) -> list[int]:
+    def _counts(self, call: Invoke, passes: int, max_count: int) -> list[int]:
         """A loop takes a call for each `max_count` passes."""
-        full, rest = divmod(call.count, max_count)
+        full, rest = divmod(passes, max_count)
         if len(self.code) + full > MAX_INSTRUCTIONS:
             raise InputError(
                 f"the loop over {call.callee.name} takes the program past {MAX_INSTRUCTIONS:,} instructions, "
@@ -115,39 +131,70 @@ class _Linker:
             )
         return [max_count] * full + [rest] * (rest > 0)
 
-    def _finish(self, trace: Trace, routine: Routine, *, is_entry: bool) -> None:
+    def _runs(self, call: Invoke, max_count: int) -> list[tuple[Routine, int]]:
+        """The routines that carry a call out, each with its passes."""
+        parts = self.routines[call.callee]
+        passes = (1, call.count - 1, 1) if self.compiled[call.callee].stages else (call.count,)
+        return [
+            (part, count)
+            for part, total in zip(parts, passes, strict=True)
+            for count in self._counts(call, total, max_count)
+        ]
+
+    def _name(self, trace: Trace, *, is_entry: bool) -> str:
+        self._namesakes[trace.name] += 1
+        number = self._namesakes[trace.name]
+        return trace.name if is_entry or number == 1 else f"{trace.name}.{number}"
+
+    def _check(self, trace: Trace, routine: Routine) -> Routine:
         if routine.cycles > MAX_CYCLES:
             raise InputError(
                 f"{trace.name} takes {routine.cycles:,} cycles, and a core counts at most {MAX_CYCLES:,}"
             )
         if len(self.code) > MAX_INSTRUCTIONS:
             raise InputError(f"{trace.name} takes the program past {MAX_INSTRUCTIONS:,} instructions")
-        self._namesakes[trace.name] += 1
-        if not is_entry and (number := self._namesakes[trace.name]) > 1:
-            routine = replace(routine, name=f"{trace.name}.{number}")
-        self.routines[trace] = routine
+        return routine
 
-    def emit(self, trace: Trace, max_count: int, *, is_entry: bool) -> None:
-        routine, address, jump = self.compiled[trace], len(self.code), self.machine.jump_steps
+    def _emit_stage(self, name: str, stage: Stage[Operation, Arranged], routine: _Compiled) -> Routine:
+        address, jump = len(self.code), self.machine.jump_steps
+        steps = self._emit_block(stage.block, routine, jump) + jump
+        self.code.append(self.backend.ret())
+        products, additions = sum(op.products for op in stage.ops), sum(op.additions for op in stage.ops)
+        return Routine(name, address, steps * self.machine.threads, products, additions)
+
+    def _emit_whole(self, name: str, routine: _Compiled, max_count: int, *, is_entry: bool) -> Routine:
+        address, jump = len(self.code), self.machine.jump_steps
         ops = [op for block in routine.layout.blocks for op in block]
         products, additions = sum(op.products for op in ops), sum(op.additions for op in ops)
         own_steps, called_cycles = jump, 0
-        for block, call, homes in zip(
-            routine.blocks, routine.calls, routine.layout.call_blocks, strict=False
-        ):
-            callee, passed = self.routines[call.callee], [self._address(home, routine) for home in homes]
-            calls = [self.backend.call(passed, callee.address, n) for n in self._counts(call, max_count)]
-            a_call = len(calls[0]) - 1 + jump
-            own_steps += self._emit_block(block, routine, a_call) + len(calls) * a_call
-            self.code += itertools.chain(*calls)
-            called_cycles += call.count * callee.cycles
-            products += call.count * callee.products
-            additions += call.count * callee.additions
+        for block, call, homes in zip(routine.blocks, routine.calls, routine.layout.call_blocks, strict=False):
+            passed, stages = [self._address(home, routine) for home in homes], self.compiled[call.callee].stages
+            wait = stages.wait if stages else 0
+            for number, (callee, count) in enumerate(self._runs(call, max_count)):
+                code = self.backend.call(passed, callee.address, count)
+                a_call = len(code) - 1 + jump
+                if number == 0:
+                    own_steps += self._emit_block(block, routine, a_call) + a_call
+                else:
+                    self.code += self.backend.idle(wait)
+                    own_steps += wait + a_call
+                self.code += code
+                called_cycles += count * callee.cycles
+                products += count * callee.products
+                additions += count * callee.additions
         overlap = self.backend.closing_overlap if is_entry else jump
         own_steps += self._emit_block(routine.blocks[-1], routine, overlap)
         self.code.append(self.backend.ret())
-        cycles = own_steps * self.machine.threads + called_cycles
-        self._finish(trace, Routine(trace.name, address, cycles, products, additions), is_entry=is_entry)
+        return Routine(name, address, own_steps * self.machine.threads + called_cycles, products, additions)
+
+    def emit(self, trace: Trace, max_count: int, *, is_entry: bool) -> None:
+        routine, name = self.compiled[trace], self._name(trace, is_entry=is_entry)
+        if stages := routine.stages:
+            names = {f"{name}.start": stages.start, name: stages.kernel, f"{name}.end": stages.end}
+            parts = [self._emit_stage(label, stage, routine) for label, stage in names.items()]
+        else:
+            parts = [self._emit_whole(name, routine, max_count, is_entry=is_entry)]
+        self.routines[trace] = [self._check(trace, part) for part in parts]
 
 
 def _assign_slots(entries: Sequence[EntryPoint]) -> tuple[dict[str, int], dict[str, int]]:
@@ -197,8 +244,8 @@ def compile_program(entries: Sequence[EntryPoint], machine: Machine) -> Program:
         raise ProgramError(f"a core has at most {MAX_SLOTS - 1} operands and results, not {slots - 1}", place)
     if len(entries) > MAX_SLOTS:
         raise ProgramError(f"a core has at most {MAX_SLOTS} entry points, not {len(entries)}", place)
-    linker = _Linker(machine, slots)
     traced = trace_entry_points(tuple(entries), machine.modulus, machine.costs)
+    linker = _Linker(machine, slots, _passes_of(traced))
     traces = dict(zip(traced, entries, strict=True))
     first_callers: dict[Trace, EntryPoint] = {}
     for trace, entry in traces.items():
@@ -226,7 +273,7 @@ def compile_program(entries: Sequence[EntryPoint], machine: Machine) -> Program:
         registers_used=linker.registers_used,
         entries=tuple(
             Entry(
-                linker.routines[trace],
+                linker.routines[trace][0],
                 {name: inputs[name] for name in entry.inputs},
                 {name: outputs[name] for name in entry.outputs},
                 entry.faults,
@@ -234,5 +281,5 @@ def compile_program(entries: Sequence[EntryPoint], machine: Machine) -> Program:
             )
             for trace, entry in traces.items()
         ),
-        routines=tuple(routine for trace, routine in linker.routines.items() if trace not in traces),
+        routines=tuple(part for trace, parts in linker.routines.items() if trace not in traces for part in parts),
     )

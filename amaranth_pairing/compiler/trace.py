@@ -77,11 +77,17 @@ class Trace:
 
 
 class Costs(NamedTuple):
-    """What formulas may know of a machine; see the attributes of `Field`. It has these of the `EXTRAS`."""
+    """What formulas may know of a machine; see the attributes of `Field`. It has these of the `EXTRAS`.
+
+    One that `overlaps_passes` through a loop by itself needs no loop unrolled.
+    """
 
     compact: bool = False
     cheap_additions: bool = False
     extras: frozenset[Op] = frozenset()
+    product_latency: int = 0
+    inversion_cost: int | None = None
+    overlaps_passes: bool = False
 
 
 @dataclass
@@ -105,6 +111,7 @@ class Tracer(Field):
         super().__init__(modulus)
         self._costs, self.compact, self.cheap_additions = costs, costs.compact, costs.cheap_additions
         self.has_inverter = Op.INVERT in costs.extras
+        self.product_latency, self.inversion_cost = costs.product_latency, costs.inversion_cost
         if depth > _MAX_DEPTH:
             raise InputError(f"{trace.name} is nested without end, and microcode cannot recurse")
         self._depth = depth
@@ -236,9 +243,8 @@ class Tracer(Field):
         has_calls = any(isinstance(node, Call) for node in body)
         # What code with randomness hides depends on which values follow each other in a register.
         draws = any(isinstance(node, Node) and node.op is Op.RANDOM for node in body)
-        unroll = (
-            1 if has_calls or draws or self.compact else min(max(UNROLL_NODES // len(body), 1), MAX_UNROLL)
-        )
+        stays_rolled = has_calls or draws or self.compact or self._costs.overlaps_passes
+        unroll = 1 if stays_rolled else min(max(UNROLL_NODES // len(body), 1), MAX_UNROLL)
         for passes, times in ((unroll, count // unroll), (count % unroll, 1)):
             if passes and times:
                 callee = single if passes == 1 else self._routine(step, (state, *context), passes)

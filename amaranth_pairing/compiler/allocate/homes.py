@@ -7,11 +7,12 @@ them where that is safe, and copied there otherwise.
 from __future__ import annotations
 
 import dataclasses
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic, NamedTuple
 
-from ..bounds import Body, OperationT, Variable
+from ..bounds import Body, Operation, OperationT, Variable
 from ..isa import Base
 from .occupancy import Occupancy
 
@@ -47,6 +48,12 @@ class Layout(Generic[OperationT]):
     # For a result that replaces an argument: the argument.
     overwrites: dict[Variable, Variable] = dataclasses.field(default_factory=dict)
     frame_size: int = 0
+
+
+def _positions(ops: Sequence[Operation]) -> tuple[dict[Variable, int], dict[Variable | None, int]]:
+    """Where each value is made, and where it is last read."""
+    made_at = {op.result: n for n, op in enumerate(ops)}
+    return made_at, {value: n for n, op in enumerate(ops) for value in op.sources}
 
 
 class _Planner(Generic[OperationT]):
@@ -126,8 +133,11 @@ class _Planner(Generic[OperationT]):
             for value, home in zip(self.body.results, result_homes, strict=True)
             if self.homes.get(value) != home
         ]
-        made_at = {op.result: n for n, op in enumerate(self.layout.blocks[last])}
-        read_at = {value: n for n, op in enumerate(self.layout.blocks[last]) for value in op.sources}
+        made_at, read_at = _positions(self.layout.blocks[last])
+        if any(made_at.get(value, math.inf) < read_at.get(arguments.get(home), 0) for value, home in pending):
+            # Results that nothing here reads can wait for the readers of what they replace, and need no copy.
+            self.layout.blocks[last].sort(key=lambda op: op.result not in read_at)
+            made_at, read_at = _positions(self.layout.blocks[last])
         for value, home in pending:
             if (old := arguments.get(home)) is None:
                 self.store(value, home, last, may_move_in=True)

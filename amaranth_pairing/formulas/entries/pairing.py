@@ -4,16 +4,23 @@ import functools
 from collections.abc import Mapping, Sequence
 
 from amaranth_pairing.curves import Curve
+from amaranth_pairing.curves.membership import Equation, membership_equation
 from amaranth_pairing.errors import InputError
 
+from ..groups.subgroups import Walk
+from ..language.coordinates import kept_or_one
 from ..language.field import Flag, Word
 from ..language.program import EntryPoint, Outcome
-from ..language.routines import shared
+from ..language.routines import field_of, routine, shared
 from ..pairings.final_exponentiation import final_exponentiation
 from ..pairings.lines import CurvePoint, TwistPoint
-from ..pairings.miller import miller
+from ..pairings.miller import KeptPair, State, miller, miller_state
 from ..towers.target import Target, elements_of
 from .validation import GROUP_FAULTS, RANGE_FAULTS, group_faults, pair_operand_names, pair_words, read_pair
+
+# A doubling in G1 is eight products in two levels. From this latency on it mostly waits, so the check gains
+# enough from running inside the Miller loop to be worth a second copy of that.
+_LATENCY_TO_OVERLAP = 8
 
 
 def checked_points(
@@ -26,11 +33,23 @@ def checked_points(
     return (pair.p, pair.q), pair.finite, faults
 
 
+@routine
+def _miller_beside_g1_check(pair: KeptPair, equation: Equation, curve: Curve) -> tuple[State, tuple[Flag, ...]]:
+    p, q, kept = pair
+    walk = Walk((p,), equation, curve)
+    f, end = miller_state(p, q, curve, walk.beside)
+    return (kept_or_one(f, kept), end), walk.finish()
+
+
 def checked_miller_loop(words: tuple[Word, ...], curve: Curve, trusted: bool) -> tuple[Target, list[Flag]]:
     """The Miller loop's value, and the faults of `checked_points`, for less than the two cost apart."""
     pair, faults = read_pair(words, curve)
-    f, end = miller((pair.p, pair.q, pair.finite), curve)
-    return f, faults if trusted else faults + group_faults((pair,), (end,), curve)[0]
+    points, equation = (pair.p, pair.q, pair.finite), None if trusted else membership_equation(curve, 1)
+    if equation and field_of(words).product_latency >= _LATENCY_TO_OVERLAP:
+        (f, end), in_g1 = _miller_beside_g1_check(points, equation, curve)
+    else:
+        (f, end), in_g1 = miller(points, curve), None
+    return f, faults if trusted else faults + group_faults((pair,), (end,), curve, in_g1)[0]
 
 
 def _pairing_body(words: Mapping[str, Word], *, curve: Curve, trusted: bool) -> Outcome:

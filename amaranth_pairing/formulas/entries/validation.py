@@ -77,14 +77,17 @@ def _on_curves(p: CurvePoint, q: TwistPoint, curve: Curve) -> tuple[Flag, Flag]:
 
 @routine
 def group_faults(
-    pairs: tuple[Pair, ...], miller_ends: tuple[Running[TwistField], ...] | None, curve: Curve
+    pairs: tuple[Pair, ...],
+    miller_ends: tuple[Running[TwistField], ...] | None,
+    curve: Curve,
+    in_g1: tuple[Flag, ...] | None = None,
 ) -> list[list[Flag]]:
     """Each pair's `GROUP_FAULTS`. The points at which their Miller loops ended save the work for G2.
 
     A point gets only the fault of the first check that it fails, since the later ones mean nothing for it.
     """
     faults = []
-    in_g1 = all_in_subgroup(tuple(pair.p for pair in pairs), curve)
+    in_g1 = in_g1 or all_in_subgroup(tuple(pair.p for pair in pairs), curve)
     for n, (p, q, _, p_readable, q_readable) in enumerate(pairs):
         q_in_g2 = in_subgroup(q, curve) if miller_ends is None else in_g2(q, miller_ends[n], curve)
         p_on_curve, q_on_curve = _on_curves(p, q, curve)

@@ -7,8 +7,10 @@ multiple on the way is 0, 1 or -1 modulo r. So z = 0 means a point outside the s
 """
 
 import functools
+from collections import deque
+from collections.abc import Callable
 from dataclasses import replace
-from typing import cast
+from typing import Generic, cast
 
 from amaranth_pairing.curves import Curve
 from amaranth_pairing.curves.membership import (
@@ -21,7 +23,7 @@ from amaranth_pairing.curves.membership import (
 
 from ..language.chains import recode
 from ..language.coordinates import F, constant_like
-from ..language.field import Element, Flag
+from ..language.field import Element, Flag, State
 from ..language.routines import is_compact, repeat, routine, values_of
 from ..pairings import lines, weighted
 from ..pairings.lines import Affine, CurvePoint, Projective, TwistPoint, on_small_twist
@@ -51,29 +53,59 @@ def in_g2(q: TwistPoint, miller_end: Running[TwistField], curve: Curve) -> Flag:
     return _equals(miller_end, _image(on_small_twist(q, curve), equation.equals, curve))
 
 
+class Walk(Generic[F]):
+    """The doublings and additions that an equation asks of some points, which can be taken a few at a time."""
+
+    def __init__(self, points: tuple[Affine[F], ...], equation: Equation, curve: Curve) -> None:
+        self._equation, self._curve = equation, curve
+        self._points = tuple(
+            cast(Affine[F], on_small_twist(p, curve)) if isinstance(p, TwistPoint) else p for p in points
+        )
+        first, steps, last_shift = recode(equation.scalar)
+        self._state = tuple(_running(point, curve) for point in self._images(Term(first, 0)))
+        # Each run of doublings, and the terms that are added after it.
+        self._runs = deque([*((shift, [Term(digit, 0)]) for shift, digit in steps), (last_shift, [*equation.added])])
+
+    def _images(self, term: Term) -> tuple[Affine[F], ...]:
+        return tuple(_image(point, term, self._curve) for point in self._points)
+
+    def _end_run(self) -> None:
+        doublings, terms = self._runs.popleft()
+        # Each doubling waits for the last, so unrolling them would only take room.
+        for count in [doublings] if is_compact(self._state) else [1] * doublings:
+            self._state = repeat(count, _double_points, self._state, self._curve)
+        for term in terms:
+            self._state = repeat(1, _add_points, self._state, self._images(term))
+
+    def beside(self, count: int, step: Callable[..., State], state: State, *context: object) -> State:
+        """`repeat`, with two of the walk's doublings in each pass, where they fill no more than their slots."""
+        while count and self._runs:
+            doublings, terms = self._runs[0]
+            passes = min(count, doublings // 2)
+            both = repeat(passes, _with_doublings, (state, self._state), self._curve, step, *context)
+            (state, self._state), count = both, count - passes
+            self._runs[0] = doublings - 2 * passes, terms
+            if self._runs[0][0] < 2:
+                self._end_run()
+        return repeat(count, step, state, *context)
+
+    def finish(self) -> tuple[Flag, ...]:
+        """Whether each point satisfies the equation."""
+        while self._runs:
+            self._end_run()
+        return tuple(map(_equals, self._state, self._images(self._equation.equals)))
+
+
+def _with_doublings(
+    both: tuple[State, tuple[Running[F], ...]], curve: Curve, step: Callable[..., State], *context: object
+) -> tuple[State, tuple[Running[F], ...]]:
+    state, points = both
+    return step(state, *context), _double_points(_double_points(points, curve), curve)
+
+
 @routine
 def _satisfy(points: tuple[Affine[F], ...], equation: Equation, curve: Curve) -> tuple[Flag, ...]:
-    points = tuple(
-        cast(Affine[F], on_small_twist(p, curve)) if isinstance(p, TwistPoint) else p for p in points
-    )
-
-    def images(term: Term) -> tuple[Affine[F], ...]:
-        return tuple(_image(point, term, curve) for point in points)
-
-    def doubled(state: tuple[Running[F], ...], times: int) -> tuple[Running[F], ...]:
-        # Each doubling waits for the last, so unrolling them would only take room.
-        for count in [times] if is_compact(state) else [1] * times:
-            state = repeat(count, _double_points, state, curve)
-        return state
-
-    first, steps, last_shift = recode(equation.scalar)
-    state = tuple(_running(point, curve) for point in images(Term(first, 0)))
-    for shift, digit in steps:
-        state = repeat(1, _add_points, doubled(state, shift), images(Term(digit, 0)))
-    state = doubled(state, last_shift)
-    for term in equation.added:
-        state = repeat(1, _add_points, state, images(term))
-    return tuple(map(_equals, state, images(equation.equals)))
+    return Walk(points, equation, curve).finish()
 
 
 def _image(point: Affine[F], term: Term, curve: Curve) -> Affine[F]:

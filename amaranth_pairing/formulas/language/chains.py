@@ -43,10 +43,15 @@ class Chain(NamedTuple):
     recoding: Recoding
 
     @property
-    def cost(self) -> int:
+    def counts(self) -> tuple[int, int]:
+        """Its doublings and its additions."""
         steps = [entry.step for entry in self.table] + list(self.recoding.steps)
-        doublings = sum(step.shift for step in steps) + self.recoding.last_shift
-        return doublings * _DOUBLING_COST + len(steps) * _ADDITION_COST
+        return sum(step.shift for step in steps) + self.recoding.last_shift, len(steps)
+
+    @property
+    def cost(self) -> int:
+        doublings, additions = self.counts
+        return doublings * _DOUBLING_COST + additions * _ADDITION_COST
 
 
 def _trailing_zeros(n: int) -> int:

@@ -70,6 +70,9 @@ class Field(ABC):
     cheap_additions = False
     # Set while compiling for a machine with a unit that inverts.
     has_inverter = False
+    # In the time between two products: from one, through its sums, to one that needs it; and the inverter's.
+    product_latency = 0
+    inversion_cost: int | None = None
 
     def __init__(self, modulus: int) -> None:
         if not isinstance(modulus, int) or modulus < 3 or modulus % 2 == 0:

@@ -129,6 +129,11 @@ def has_cheap_additions(nest: object) -> bool:
     return any(value.field.cheap_additions for value in values_of(nest))
 
 
+def field_of(nest: object) -> Field:
+    """That of the values in a nest, which tells what their machine's operations cost."""
+    return next(values_of(nest)).field
+
+
 def shared(function: Function) -> Function:
     """A `routine` on a machine with little room for microcode, and a plain function on any other."""
 

@@ -1,6 +1,7 @@
 """The Miller loop of the optimal ate pairing (Vercauteren, "Optimal Pairings")."""
 
 import functools
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -68,8 +69,11 @@ def initial_state(q: TwistPoint, curve: Curve) -> State:
     return Sextic.from_coefficients([one] + [zero] * 5), Projective(q.x, q.y, one)
 
 
-def miller_state(p: CurvePoint, q: TwistPoint, curve: Curve) -> State:
-    """A value whose final exponentiation is e(P, Q), and the last multiple of Q, on the small twist."""
+def miller_state(p: CurvePoint, q: TwistPoint, curve: Curve, loop: Callable[..., State] = repeat) -> State:
+    """A value whose final exponentiation is e(P, Q), and the last multiple of Q, on the small twist.
+
+    `loop` stands for `repeat` in the runs of doublings, and may do other work beside them.
+    """
     p, q = on_small_twist(p, curve), on_small_twist(q, curve)
     signed_q = {1: q, -1: TwistPoint(q.x, -q.y)}
 
@@ -87,9 +91,9 @@ def miller_state(p: CurvePoint, q: TwistPoint, curve: Curve) -> State:
             continue
         if index == 0:
             state, doublings = double_step(state, p, curve), doublings - 1
-        state = repeat(doublings, double_step, state, p, curve)
+        state = loop(doublings, double_step, state, p, curve)
         state = repeat(1, double_and_add_step, state, p, signed_q[digit], curve)
-    state = repeat(last_shift, double_step, state, p, curve)
+    state = loop(last_shift, double_step, state, p, curve)
 
     add_step = functools.partial(once, _add_step) if compact else add_routine
     for sign, power in miller_equation(curve).added:

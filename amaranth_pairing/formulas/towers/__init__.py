@@ -5,6 +5,7 @@ fp2, fp4                           Fq
 quadratic, sextic, quartic         its extensions; pairing values lie in the last two
 target                             whichever of these a curve has
 cyclotomic, powers                 squarings and powers in the cyclotomic subgroup
+compressed                         such powers on two thirds of an element
 toom, scaled_square, square_plans  fewer products, for machines on which additions are cheap
 roots                              square roots and inverses
 torus                              compressed pairing values

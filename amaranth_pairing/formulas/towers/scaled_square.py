@@ -20,6 +20,11 @@ def _plan_for(q: Quadratic[Fq]) -> SquarePlan | None:
     return find_square_plan(tower.base if isinstance(tower, Fp4Tower) else tower)
 
 
+def has_square_plan(q: Quadratic[Fq]) -> bool:
+    """Whether `scaled_square` saves any products."""
+    return _plan_for(q) is not None
+
+
 def square_factor(q: Quadratic[Fq]) -> int:
     """The factor of `scaled_square`, for any element of the same field as `q`."""
     return plan.factor if (plan := _plan_for(q)) else 1

@@ -3,11 +3,11 @@
 import dataclasses
 import functools
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from ...allocate.blocks import Block, allocate, tasks_of
 from ...allocate.homes import Layout
-from ...backend import InstructionBackend, Work
+from ...backend import InstructionBackend, Stages, Work
 from ...bounds import Compute, Variable
 from ...isa import MAX_WAIT, Instruction, Opcode, Operand, Role, Term
 from ...lower import Lowering
@@ -15,6 +15,7 @@ from ...program import Program
 from ...schedule import ROUNDS, Task, schedule
 from ...trace import Trace
 from .flags import BitFlags, SignFlags
+from .loops import overlap_passes
 from .machine import READ_MARGIN, WideMachine, role_of
 from .model import WideExecutor
 from .polynomials import Polynomials
@@ -86,20 +87,28 @@ class WideBackend(InstructionBackend):
                 lifetimes.append((taken, last_read.get(op.result, ready) + READ_MARGIN, op.result))
         return Block(issues, length, allocate(lifetimes))
 
+    def arrange_loop(self, alone: Block, ops: list[Compute], layout: Layout[Compute], passes: Sequence[int]) -> Stages[Compute, Block] | None:
+        # The other units keep state between instructions, or take too long to gain.
+        is_arithmetic = all(self._role(op.opcode) in (Role.MULTIPLIER, Role.ADDER) for op in ops)
+        if not (ops and is_arithmetic and self._machine.costs.overlaps_passes):
+            return None
+        return overlap_passes(self._machine, alone, ops, self._tasks(ops, layout), self._timings, layout, passes)
+
+    def idle(self, steps: int) -> list[Instruction]:
+        return list(_followed_by(Instruction(Opcode.NOP), steps - 1)) if steps else []
+
     def emit(
         self, block: Block, operand: Callable[[Variable], Operand], overlap: int
     ) -> tuple[list[Instruction], int]:
-        if not block.issues:
-            return [], 0
         # The last results land during the control instructions that follow.
-        end = max(block.length - overlap, block.issues[-1][0] + 1)
+        end = max(block.length - overlap, *(time + 1 for time, _ in block.issues[-1:]), 0)
         parts: dict[int, list[Instruction]] = {}
         for time, op in block.issues:
             d, a, b = (operand(value) for value in (op.result, op.a, op.b))
             terms = tuple(Term(term[0], operand(term[1])) if term else Term() for term in op.terms)
             instruction = Instruction(op.opcode, d, a, b, op.a_shift, op.b_shift, terms=terms)
             parts.setdefault(time, []).append(instruction)
-        code: list[Instruction] = []
+        code = self.idle(next(iter(parts), end))
         for time, next_time in itertools.pairwise([*parts, end]):
             code += _followed_by(self._together(parts[time]), next_time - time - 1)
         return code, end

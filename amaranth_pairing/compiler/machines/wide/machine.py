@@ -17,8 +17,8 @@ from ...units import Adder, FactorUnit, Loadable, Multiplier, TermUnit, Unit
 # A register must not be read in the very cycle in which it is written: block RAM leaves that undefined.
 READ_MARGIN = 2
 
-# The issue slots for each product from which formulas trade products for additions.
-_CHEAP_ADDITIONS = 10
+# The issue slots for each product from which formulas trade products for additions, by the adder's terms.
+_CHEAP_ADDITIONS = {2: 10, 4: 4, 6: 3, 8: 3}
 _SHORT_INTERVAL = 4
 # The instruction that each of the formulas' optional operations needs.
 _NEEDS = {
@@ -167,17 +167,15 @@ class WideMachine(Machine):
 
     @property
     def costs(self) -> Costs:
-        import os
-
-        if os.environ.get("CHEAP"):
-            return Costs(
-                cheap_additions=True,
-                extras=frozenset(op for op, opcode in _NEEDS.items() if self.offers(opcode)),
-            )
-        issue_slots = self.multiplier.interval * self.count(Role.ADDER)
+        product, addition = map(self.timing, (Role.MULTIPLIER, Role.ADDER))
+        gap, adders = product.interval / product.copies, self.count(Role.ADDER)
+        inversion = self.timing(Role.INVERTER).latency / gap if self.offers(Opcode.INVERT) else None
         return Costs(
-            cheap_additions=issue_slots >= _CHEAP_ADDITIONS * self.count(Role.MULTIPLIER),
+            cheap_additions=gap * adders >= _CHEAP_ADDITIONS[self.adder.terms],
             extras=frozenset(op for op, opcode in _NEEDS.items() if self.offers(opcode)),
+            product_latency=round((product.latency + 2 * addition.latency) / gap),
+            inversion_cost=inversion and round(inversion),
+            overlaps_passes=adders == 1 and not self.forwarding,
         )
 
     @property
