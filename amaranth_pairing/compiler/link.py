@@ -167,8 +167,13 @@ class _Linker:
         ops = [op for block in routine.layout.blocks for op in block]
         products, additions = sum(op.products for op in ops), sum(op.additions for op in ops)
         own_steps, called_cycles = jump, 0
-        for block, call, homes in zip(routine.blocks, routine.calls, routine.layout.call_blocks, strict=False):
-            passed, stages = [self._address(home, routine) for home in homes], self.compiled[call.callee].stages
+        for block, call, homes in zip(
+            routine.blocks, routine.calls, routine.layout.call_blocks, strict=False
+        ):
+            passed, stages = (
+                [self._address(home, routine) for home in homes],
+                self.compiled[call.callee].stages,
+            )
             wait = stages.wait if stages else 0
             for number, (callee, count) in enumerate(self._runs(call, max_count)):
                 code = self.backend.call(passed, callee.address, count)
@@ -281,5 +286,7 @@ def compile_program(entries: Sequence[EntryPoint], machine: Machine) -> Program:
             )
             for trace, entry in traces.items()
         ),
-        routines=tuple(part for trace, parts in linker.routines.items() if trace not in traces for part in parts),
+        routines=tuple(
+            part for trace, parts in linker.routines.items() if trace not in traces for part in parts
+        ),
     )

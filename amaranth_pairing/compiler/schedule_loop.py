@@ -85,7 +85,12 @@ class _Table:
     def is_free(self, unit: int, time: int) -> bool:
         period, timing, busy = self._period, self._timings[unit], self._busy[unit]
         slot, write = time % period, (time + timing.latency) % period
-        if slot % self._steps[unit] or self._issues[slot] or self._writes[write] or self._kept_for.get(write, unit) != unit:
+        if (
+            slot % self._steps[unit]
+            or self._issues[slot]
+            or self._writes[write]
+            or self._kept_for.get(write, unit) != unit
+        ):
             return False
         return all(busy[cycle % period] < timing.copies for cycle in range(time, time + timing.interval))
 
@@ -122,7 +127,9 @@ class _Attempt:
     def _place(self, releases: Sequence[int], before: Sequence[int]) -> list[int]:
         """A pass whose first stage leaves room for the second stage of the one `before`. Empty if it fails."""
         loop, period, table = self._loop, self._period, _Table(self._loop, self._period, self._steps)
-        reserved = [(task.unit, time) for task, time in zip(loop.tasks, before, strict=False) if time >= period]
+        reserved = [
+            (task.unit, time) for task, time in zip(loop.tasks, before, strict=False) if time >= period
+        ]
         for unit, time in reserved:
             table.mark(unit, time)
         times, waiting_for = list(releases), [len(task.inputs) + len(task.after) for task in loop.tasks]

@@ -7,7 +7,7 @@ together, the pairs of one weight need a run of consecutive D, and the runs shar
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from amaranth.hdl import Value
+from amaranth.hdl import Cat, Value
 
 from ..pipeline import Pipeline
 from .compressor import LEVELS_PER_STAGE
@@ -32,10 +32,14 @@ class Partial:
         return self.registered.at(pipe, cycle)
 
 
-def _add(pipe: Pipeline, x: Partial, y: Partial, name: str, width: int | None = None) -> Partial:
+def _add(pipe: Pipeline, x: Partial, y: Partial, name: str, width: int, apart: bool) -> Partial:
     cycle = max(operand.cycle + (operand.levels == LEVELS_PER_STAGE) for operand in (x, y))
     x, y = x.at(pipe, cycle), y.at(pipe, cycle)
-    return Partial(pipe.wire(x.value + y.value, name, width), name, cycle, max(x.levels, y.levels) + 1)
+    total = x.value + y.value
+    if apart:
+        total = pipe.wire(total, f"{name}_whole", width)
+        total = Cat(x.value[0] ^ y.value[0], total[1:])
+    return Partial(pipe.wire(total, name, width), name, cycle, max(x.levels, y.levels) + 1)
 
 
 def sum_coefficients(
@@ -44,8 +48,9 @@ def sum_coefficients(
     signed: Mapping[tuple[int, int], Partial],
     widths: Sequence[int],
     name: str,
+    apart: bool,
 ) -> list[Partial]:
-    """The 2n - 1 coefficients of a block, each unsigned and of the given width."""
+    """The 2n - 1 coefficients of a block, each unsigned and of the given width. See `halve` for `apart`."""
     runs = {(x, x + 1): product for x, product in enumerate(plain)}
 
     def run(start: int, stop: int) -> Partial:
@@ -55,7 +60,7 @@ def sum_coefficients(
             middle = stop - half if start and stop == len(plain) else start + half
             width = max(len(product.value) for product in plain) + (stop - start - 1).bit_length()
             label = f"{name}_run{start}to{stop}"
-            runs[start, stop] = _add(pipe, run(start, middle), run(middle, stop), label, width)
+            runs[start, stop] = _add(pipe, run(start, middle), run(middle, stop), label, width, apart)
         return runs[start, stop]
 
     coefficients = []
@@ -65,6 +70,6 @@ def sum_coefficients(
         while len(terms) > 1:
             x, y, *terms = sorted(terms, key=lambda term: (term.cycle, term.levels))
             # The coefficient fits its width, so the sums on the way may wrap around.
-            terms.append(_add(pipe, x, y, f"{name}_weight{weight}_{len(terms)}", width))
+            terms.append(_add(pipe, x, y, f"{name}_weight{weight}_{len(terms)}", width, apart))
         coefficients.append(terms[0])
     return coefficients

@@ -53,7 +53,7 @@ def sum_of_products(
     cycle = max(earliest(a_steps), earliest(b_steps))
     a, b = _operand(pipe, a_steps, cycle, f"{name}_a"), _operand(pipe, b_steps, cycle, f"{name}_b")
     tiling = best_tiling(tile, len(a), len(b), schoolbook=schoolbook)
-    terms, tile_cycles, levels_used = digit_products(pipe, tiling, a, b, name)
+    terms, tile_cycles, levels_used = digit_products(pipe, tiling, a, b, name, apart=True)
 
     row_width = max([len(a) + len(b), *(len(addend) for addend in addends if addend is not None)])
     edges = segment_edges(shift or period, min(row_width, width))

@@ -94,8 +94,8 @@ def dsp_tile(pipe: Pipeline, tile: Tile, a: Value, b: Value, name: str) -> Signa
 class _Array:
     """Builds a tiling's blocks. Each gives its sums with the digit products that they stand for."""
 
-    def __init__(self, pipe: Pipeline, tiling: Tiling, a: Value, b: Value, name: str) -> None:
-        self._pipe, self._tiling, self._name = pipe, tiling, name
+    def __init__(self, pipe: Pipeline, tiling: Tiling, a: Value, b: Value, name: str, apart: bool) -> None:
+        self._pipe, self._tiling, self._name, self._apart = pipe, tiling, name, apart
         self._a = [a[n : n + tiling.a_digit] for n in range(0, len(a), tiling.a_digit)]
         self._b = [b[n : n + tiling.b_digit] for n in range(0, len(b), tiling.b_digit)]
         self._differences: dict[str, Value] = {}
@@ -130,7 +130,9 @@ class _Array:
             weights.setdefault(x + y, []).append((i, j))
         widths = [self.maximum(products).bit_length() for products in weights.values()]
         return zip(
-            sum_coefficients(self._pipe, plain, signed, widths, plain[0].name), weights.values(), strict=True
+            sum_coefficients(self._pipe, plain, signed, widths, plain[0].name, self._apart),
+            weights.values(),
+            strict=True,
         )
 
     def in_blocks(self, block: Sequence[DigitProduct]) -> Iterator[tuple[Partial, list[DigitProduct]]]:
@@ -158,10 +160,10 @@ class _Array:
 
 
 def digit_products(
-    pipe: Pipeline, tiling: Tiling, a: Value, b: Value, name: str
+    pipe: Pipeline, tiling: Tiling, a: Value, b: Value, name: str, *, apart: bool = False
 ) -> tuple[list[Term], int, int]:
     """Terms that sum to `a * b`, the cycles they take, and the adders they pass in their last cycle."""
-    array = _Array(pipe, tiling, a, b, name)
+    array = _Array(pipe, tiling, a, b, name, apart)
     build = array.in_blocks if tiling.tile.has_adders else array.in_fabric
     sums = [entry for block in tiling.blocks for entry in build(block)]
     cycles, levels = max((total.cycle, total.levels) for total, _ in sums)

@@ -34,7 +34,9 @@ def checked_points(
 
 
 @routine
-def _miller_beside_g1_check(pair: KeptPair, equation: Equation, curve: Curve) -> tuple[State, tuple[Flag, ...]]:
+def _miller_beside_g1_check(
+    pair: KeptPair, equation: Equation, curve: Curve
+) -> tuple[State, tuple[Flag, ...]]:
     p, q, kept = pair
     walk = Walk((p,), equation, curve)
     f, end = miller_state(p, q, curve, walk.beside)

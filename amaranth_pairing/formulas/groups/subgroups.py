@@ -64,7 +64,9 @@ class Walk(Generic[F]):
         first, steps, last_shift = recode(equation.scalar)
         self._state = tuple(_running(point, curve) for point in self._images(Term(first, 0)))
         # Each run of doublings, and the terms that are added after it.
-        self._runs = deque([*((shift, [Term(digit, 0)]) for shift, digit in steps), (last_shift, [*equation.added])])
+        self._runs = deque(
+            [*((shift, [Term(digit, 0)]) for shift, digit in steps), (last_shift, [*equation.added])]
+        )
 
     def _images(self, term: Term) -> tuple[Affine[F], ...]:
         return tuple(_image(point, term, self._curve) for point in self._points)

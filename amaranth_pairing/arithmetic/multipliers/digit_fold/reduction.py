@@ -69,7 +69,7 @@ class DigitFoldPlan(ReductionPlan):
         rows = Rows(pipe, shape, by_row, [self._weights[row :: self.rows] for row in range(self.rows)], cycle)
         terms = [*rows.terms, whole(pipe.sequence(addends, cycle, "fold_addend"))]
         sums, tree_cycles = compress(
-            pipe, partition(terms, edges), levels_used=0, levels_after=1, name="fold_tree"
+            pipe, partition(terms, edges), levels_used=0, levels_after=1, apart=True, name="fold_tree"
         )
         cycle += tree_cycles
 
@@ -79,7 +79,7 @@ class DigitFoldPlan(ReductionPlan):
         for number, (row, (start, stop)) in enumerate(zip(sums, pairwise(edges), strict=True)):
             initial = (-rows.surplus >> start) % (1 << stop - start)
             most = initial + steps * sum(term.maximum << term.shift - start for term in row)
-            carried = Signal(max(most.bit_length(), 1), name=f"fold_carried{number}", init=initial)
+            carried = Signal(max(most.bit_length(), 1), name=f"fold_carried{number}", reset_less=True)
             incoming = row[0].aligned(start) if row else Const(0)
             total = pipe.wire(carried + incoming, f"fold_sum{number}", len(carried))
             pipe.sync.append(carried.eq(Mux(continuing, total, initial)))
@@ -89,7 +89,12 @@ class DigitFoldPlan(ReductionPlan):
     def _quotient(self, pipe: Pipeline, low: Number) -> Number:
         terms = shifted_copies(pipe.read(low, low.ready), self._negated_inverse)
         [[total]], cycles = compress(
-            pipe, partition(terms, [0, self.quotient_bits]), levels_used=0, levels_after=0, name="quotient"
+            pipe,
+            partition(terms, [0, self.quotient_bits]),
+            levels_used=0,
+            levels_after=0,
+            apart=True,
+            name="quotient",
         )
         return pipe.capture(total.value[: self.quotient_bits], low.ready + cycles, "quotient")
 

@@ -151,7 +151,9 @@ class Rows:
             whole(dsp_tile(pipe, shape.tile, s, t, f"fold_cross{pair}"))
             for pair, (s, t) in enumerate(zip(digits[::2], digits[1::2], strict=True))
         ]
-        [[total]], _ = compress(pipe, [products], levels_used=0, levels_after=0, name="fold_cross")
+        [[total]], _ = compress(
+            pipe, [products], levels_used=0, levels_after=0, apart=True, name="fold_cross"
+        )
         return pipe.register(~total.value, "fold_cross_negated")
 
     def _add_pairs(self) -> None:

@@ -87,12 +87,16 @@ class WideBackend(InstructionBackend):
                 lifetimes.append((taken, last_read.get(op.result, ready) + READ_MARGIN, op.result))
         return Block(issues, length, allocate(lifetimes))
 
-    def arrange_loop(self, alone: Block, ops: list[Compute], layout: Layout[Compute], passes: Sequence[int]) -> Stages[Compute, Block] | None:
+    def arrange_loop(
+        self, alone: Block, ops: list[Compute], layout: Layout[Compute], passes: Sequence[int]
+    ) -> Stages[Compute, Block] | None:
         # The other units keep state between instructions, or take too long to gain.
         is_arithmetic = all(self._role(op.opcode) in (Role.MULTIPLIER, Role.ADDER) for op in ops)
         if not (ops and is_arithmetic and self._machine.costs.overlaps_passes):
             return None
-        return overlap_passes(self._machine, alone, ops, self._tasks(ops, layout), self._timings, layout, passes)
+        return overlap_passes(
+            self._machine, alone, ops, self._tasks(ops, layout), self._timings, layout, passes
+        )
 
     def idle(self, steps: int) -> list[Instruction]:
         return list(_followed_by(Instruction(Opcode.NOP), steps - 1)) if steps else []

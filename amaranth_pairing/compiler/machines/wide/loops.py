@@ -18,7 +18,12 @@ _MOST_DELAY = 12
 
 def _carried(ops: Sequence[Compute], layout: Layout[Compute]) -> list[tuple[int, int]]:
     makers = {layout.overwrites[op.result]: n for n, op in enumerate(ops) if op.result in layout.overwrites}
-    return [(makers[value], n) for n, op in enumerate(ops) for value in dict.fromkeys(op.sources) if value in makers]
+    return [
+        (makers[value], n)
+        for n, op in enumerate(ops)
+        for value in dict.fromkeys(op.sources)
+        if value in makers
+    ]
 
 
 def _delay(loop: Loop, times: Sequence[int], period: int) -> int | None:
@@ -42,7 +47,13 @@ def _allocate(spans: Sequence[tuple[int, int, Variable]], period: int) -> dict[V
 
 
 def overlap_passes(
-    machine: WideMachine, alone: Block, ops: list[Compute], tasks: list[Task], timings: list[Timing], layout: Layout[Compute], passes: Sequence[int]
+    machine: WideMachine,
+    alone: Block,
+    ops: list[Compute],
+    tasks: list[Task],
+    timings: list[Timing],
+    layout: Layout[Compute],
+    passes: Sequence[int],
 ) -> Stages[Compute, Block] | None:
     """None if that would be no faster than the body `alone`, in calls of so many `passes`."""
     jump, latencies = machine.jump_steps, [timings[task.unit].latency for task in tasks]
@@ -55,7 +66,10 @@ def overlap_passes(
     if found is None or (delay := _delay(loop, *found)) is None:
         return None
     times, period = found
-    length = max(time + max(latency, timings[task.unit].interval) for time, latency, task in zip(times, latencies, tasks, strict=True))
+    length = max(
+        time + max(latency, timings[task.unit].interval)
+        for time, latency, task in zip(times, latencies, tasks, strict=True)
+    )
     if sum((n - 1) * period + length + min(n, 2) * delay for n in passes) >= sum(passes) * a_pass:
         return None
 
@@ -73,4 +87,6 @@ def overlap_passes(
     def stage(part: list[tuple[int, Compute]], cycles: int) -> Stage[Compute, Block]:
         return Stage([op for _, op in part], Block(sorted(part, key=lambda issue: issue[0]), cycles, scratch))
 
-    return Stages(stage(first, period), stage(first + second, period), stage(second, length - period), delay - 1 - jump)
+    return Stages(
+        stage(first, period), stage(first + second, period), stage(second, length - period), delay - 1 - jump
+    )
