@@ -9,27 +9,33 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from .schedule import Edges, Task, Timing, schedule
 
+_REFERENCE_ROUNDS = 6
 # The passes after which an attempt gives up.
 _PASSES = 5
-# For each period, attempts with other priorities are made until their first passes have placed so many tasks.
-_MOST_PLACEMENTS = 1500
+# So many periods are tried, each with six kinds of attempt.
+_MOST_PERIODS, _KINDS = 20, 6
+# A short loop of many passes gets more attempts, with shaken orders.
+_MOST_ATTEMPTS, _MOST_PLACEMENTS = 60, 2400
 
 
 @dataclass(frozen=True)
 class Loop:
     """The tasks of one pass. `carried` has (maker, reader) for each value that one pass leaves to the next.
 
-    No instruction issues in the last `jump` cycles of a period. A result takes its register `claims[task]`
-    cycles after its task's start, and needs it for `margin` cycles after it is last read.
+    No instruction issues in the last `jump` cycles of a period, and the next may come `delay` cycles late.
+    A result takes its register `claims[task]` cycles after its task's start, and needs it for `margin` cycles
+    after it is last read.
     """
 
     tasks: Sequence[Task]
     timings: Sequence[Timing]
     carried: Sequence[tuple[int, int]]
     jump: int
+    delay: int
     claims: Sequence[int]
     margin: int
 
@@ -46,13 +52,18 @@ class Loop:
                 edges[source].append((index, 1))
         return edges
 
-    @property
+    def length(self, times: Sequence[int]) -> int:
+        timings = (self.timings[task.unit] for task in self.tasks)
+        return max(time + max(t.latency, t.interval) for time, t in zip(times, timings, strict=True))
+
+    @cached_property
     def least_period(self) -> int:
         """By the issue slots and the units. A result must also land within the next period."""
         counts = [sum(task.unit == unit for task in self.tasks) for unit in range(len(self.timings))]
         busy = (-(-count * t.interval // t.copies) for count, t in zip(counts, self.timings, strict=True))
         return max(len(self.tasks) + self.jump, *busy, *map(self.latency, range(len(self.tasks))))
 
+    @cached_property
     def reference_times(self) -> list[int]:
         """The times of the middle one of three passes that are scheduled as one block."""
         size, unrolled = len(self.tasks), []
@@ -63,58 +74,66 @@ class Loop:
             for task, carried in zip(self.tasks, makers, strict=True):
                 inputs = [first + source for source in (*task.inputs, *carried) if first + source >= 0]
                 unrolled.append(Task(task.unit, inputs, [first + source for source in task.after]))
-        return schedule(unrolled, self.timings)[size : 2 * size]
+        times = schedule(unrolled, self.timings, _REFERENCE_ROUNDS)[size : 2 * size]
+        first = min(times)
+        return [time - first for time in times]
 
 
 class _Table:
-    """What is taken in each cycle of the period. A unit starts only at multiples of its step."""
+    """What is taken in each cycle of the period.
 
-    def __init__(self, loop: Loop, period: int, steps: Sequence[int]) -> None:
-        self._steps = steps
-        # Results from the period before land in these cycles, whatever whole steps lie between the two.
-        self._kept_for = {
-            cycle: unit
-            for unit, (timing, step) in enumerate(zip(loop.timings, steps, strict=True))
-            for cycle in range((timing.latency - period) % step, timing.latency, step)
-            if step > 1
-        }
-        self._period, self._timings = period, loop.timings
+    `on_grid`, a slow unit starts only at even distances, and the write port is kept free for the results that
+    it then brings from the period before.
+    """
+
+    def __init__(self, loop: Loop, period: int, on_grid: bool) -> None:
+        self._loop, self._period = loop, period
         self._issues, self._writes = [False] * (period - loop.jump) + [True] * loop.jump, [False] * period
         self._busy = [[0] * period for _ in loop.timings]
+        # Where results of this period land; and where those of the last do, if this one comes late.
+        self._own, self._late = set[int](), set[int]()
+        self._grids: dict[int, set[int]] = {}
+        for unit, timing in enumerate(loop.timings):
+            if on_grid and timing.interval > timing.copies:
+                count = period * timing.copies // timing.interval
+                self._grids[unit] = {-(-n * timing.interval // timing.copies) for n in range(count)}
+        landings = {
+            slot + loop.timings[unit].latency - period for unit, grid in self._grids.items() for slot in grid
+        }
+        self._kept = landings | {landing - loop.delay for landing in landings}
 
     def is_free(self, unit: int, time: int) -> bool:
-        period, timing, busy = self._period, self._timings[unit], self._busy[unit]
-        slot, write = time % period, (time + timing.latency) % period
-        if (
-            slot % self._steps[unit]
-            or self._issues[slot]
-            or self._writes[write]
-            or self._kept_for.get(write, unit) != unit
-        ):
+        period, timing, busy = self._period, self._loop.timings[unit], self._busy[unit]
+        slot = time % period
+        landing = slot + timing.latency
+        if self._issues[slot] or self._writes[landing % period]:
+            return False
+        if slot not in self._grids[unit] if unit in self._grids else landing in self._kept:
+            return False
+        if landing in self._late or landing - period - self._loop.delay in self._own:
             return False
         return all(busy[cycle % period] < timing.copies for cycle in range(time, time + timing.interval))
 
     def mark(self, unit: int, time: int, *, taken: bool = True) -> None:
-        period, timing = self._period, self._timings[unit]
-        self._issues[time % period] = self._writes[(time + timing.latency) % period] = taken
+        period, timing = self._period, self._loop.timings[unit]
+        landing = time % period + timing.latency
+        self._issues[time % period] = self._writes[landing % period] = taken
+        for cycles, cycle in ((self._own, landing), (self._late, landing - period - self._loop.delay)):
+            (cycles.add if taken else cycles.discard)(cycle)
         for cycle in range(time, time + timing.interval):
             self._busy[unit][cycle % period] += 1 if taken else -1
 
 
 class _Attempt:
-    """A search for one period. Passes are scheduled one after the other, until one fits its own end.
-
-    `on_grid`, a unit starts only at whole intervals from the period's start, and so never meets the jump.
-    """
+    """A search for one period. Passes are scheduled one after the other, until one fits its own end."""
 
     def __init__(self, loop: Loop, period: int, ranks: Sequence[float], on_grid: bool) -> None:
-        self._loop, self._period, self._ranks = loop, period, ranks
-        self._steps = [timing.interval if on_grid and timing.copies == 1 else 1 for timing in loop.timings]
+        self._loop, self._period, self._ranks, self._on_grid = loop, period, ranks, on_grid
         # The slowest unit goes first: a slot that it misses is lost for a whole interval.
         self._units = sorted(range(len(loop.timings)), key=lambda unit: -loop.timings[unit].interval)
 
-    def search(self) -> list[int] | None:
-        releases, times = [0] * len(self._ranks), list[int]()
+    def search(self, times: Sequence[int], releases: list[int]) -> list[int] | None:
+        """`times` stand for the pass before the first. No task starts before its release."""
         for _ in range(_PASSES):
             if not (times := self._place(releases, times)):
                 return None
@@ -124,19 +143,27 @@ class _Attempt:
                 releases[task] = max(releases[task], least)
         return None
 
+    def _reserve(self, table: _Table, before: Sequence[int]) -> dict[int, list[tuple[int, int]]]:
+        """Mark what the end of the pass `before` takes. Returns (unit, time) by when this pass may take it over."""
+        reserved: dict[int, list[tuple[int, int]]] = {}
+        for task in sorted(range(len(before)), key=before.__getitem__):
+            unit, latency = self._loop.tasks[task].unit, self._loop.latency(task)
+            if before[task] + latency >= self._period:
+                nearby = range(before[task], before[task] + latency)
+                if (time := next((time for time in nearby if table.is_free(unit, time)), None)) is not None:
+                    table.mark(unit, time)
+                    reserved.setdefault(min(time, self._period), []).append((unit, time))
+        return reserved
+
     def _place(self, releases: Sequence[int], before: Sequence[int]) -> list[int]:
         """A pass whose first stage leaves room for the second stage of the one `before`. Empty if it fails."""
-        loop, period, table = self._loop, self._period, _Table(self._loop, self._period, self._steps)
-        reserved = [
-            (task.unit, time) for task, time in zip(loop.tasks, before, strict=False) if time >= period
-        ]
-        for unit, time in reserved:
-            table.mark(unit, time)
+        loop, period, table = self._loop, self._period, _Table(self._loop, self._period, self._on_grid)
+        reserved = self._reserve(table, before)
         times, waiting_for = list(releases), [len(task.inputs) + len(task.after) for task in loop.tasks]
         upcoming = sorted((times[task], task) for task, count in enumerate(waiting_for) if count == 0)
         ready: list[list[tuple[float, int]]] = [[] for _ in loop.timings]
         for cycle in range(2 * period):
-            for unit, time in reserved if cycle == period else ():
+            for unit, time in reserved.get(cycle, ()):
                 table.mark(unit, time, taken=False)
             while upcoming and upcoming[0][0] <= cycle:
                 task = heapq.heappop(upcoming)[1]
@@ -167,27 +194,41 @@ def _too_early(loop: Loop, times: Sequence[int], period: int) -> Iterator[tuple[
                 yield maker, least
 
 
-def schedule_loop(loop: Loop, alone: Sequence[int], to_beat: int) -> tuple[list[int], int] | None:
-    """Each task's cycle, and the least period below `to_beat` that is found. `alone` schedules a single pass."""
-    if loop.least_period >= to_beat:
-        return None
-    rankings, shaker = [loop.reference_times(), alone], random.Random(0)
-    shake = max(timing.interval for timing in loop.timings) + loop.jump
+class Overlap(NamedTuple):
+    """Each task's cycle in its pass, the cycles from one pass to the next, and those until a pass has ended."""
 
-    def attempt(period: int) -> list[int] | None:
-        for number in range(max(_MOST_PLACEMENTS // len(alone), 4)):
-            ranks = [rank + shake * (number // 4) * shaker.random() for rank in rankings[number % 2]]
-            if times := _Attempt(loop, period, ranks, on_grid=number % 4 < 2).search():
-                return times
-        return None
+    times: Sequence[int]
+    period: int
+    length: int
 
-    # A longer period nearly always fits if a shorter one does. The least is often reached, so it comes first.
-    best, low, high = None, loop.least_period, to_beat
-    period = low
-    while low < high:
-        if times := attempt(period):
-            best, high = (times, period), period
-        else:
-            low = period + 1
-        period = low + (high - low) // 3
+
+def _attempts(loop: Loop, period: int, alone: Sequence[int], count: int) -> Iterator[Overlap]:
+    """Tasks go as early as they can, in the order of a single pass or of several; or about as in the latter."""
+    shaker, shake = random.Random(period), max(map(loop.latency, range(len(alone))))
+    for number in range(count):
+        kind, noise = number % 3, shake * shaker.random() * (number >= _KINDS)
+        model = alone if kind == 0 else loop.reference_times
+        ranks = [time + noise * shaker.random() / 2 for time in model]
+        releases = [max(time - int(noise), 0) * (kind == 2) for time in model]
+        attempt = _Attempt(loop, period, ranks, on_grid=number % 2 == 0)
+        if times := attempt.search(model if kind == 0 else [], releases):
+            yield Overlap(times, period, loop.length(times))
+
+
+def schedule_loop(loop: Loop, alone: Sequence[int], passes: Sequence[int]) -> Overlap | None:
+    """For calls of so many `passes`. None if nothing beats a routine whose tasks have the times `alone`."""
+
+    def cycles(period: int, length: int) -> int:
+        return sum((count - 1) * period + length + min(count, 2) * loop.delay for count in passes)
+
+    a_pass = max(loop.length(alone), max(alone) + 1 + loop.jump)
+    best, least = None, sum(passes) * a_pass
+    step = max((a_pass - loop.least_period) // _MOST_PERIODS, 1)
+    attempts = max(min(_MOST_PLACEMENTS // len(alone), sum(passes) // 2, _MOST_ATTEMPTS), _KINDS)
+    for period in range(loop.least_period, a_pass, step):
+        if cycles(period, a_pass) >= least:
+            break
+        for found in _attempts(loop, period, alone, attempts):
+            if cycles(period, found.length) < least:
+                best, least = found, cycles(period, found.length)
     return best

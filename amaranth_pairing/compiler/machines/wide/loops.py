@@ -11,9 +11,8 @@ from ...schedule import Task, Timing
 from ...schedule_loop import Loop, schedule_loop
 from .machine import READ_MARGIN, WideMachine
 
-# From one block to the next, the sequencer takes a call more than between two passes, and then waits for
-# a delay at which no results meet at the write port. It looks for one of up to so many cycles.
-_MOST_DELAY = 12
+# Up to this interval, a delay of whole intervals costs less than the write slots that another would need.
+_SHORT_INTERVAL = 6
 
 
 def _carried(ops: Sequence[Compute], layout: Layout[Compute]) -> list[tuple[int, int]]:
@@ -26,10 +25,10 @@ def _carried(ops: Sequence[Compute], layout: Layout[Compute]) -> list[tuple[int,
     ]
 
 
-def _delay(loop: Loop, times: Sequence[int], period: int) -> int | None:
-    landings = {time % period + loop.latency(task) for task, time in enumerate(times)}
-    delays = range(1 + loop.jump, _MOST_DELAY + 1)
-    return next((d for d in delays if landings.isdisjoint(cycle - period - d for cycle in landings)), None)
+def _delay(machine: WideMachine) -> int:
+    """From one block to the next, the sequencer takes a call more than between two passes."""
+    a_call, interval = 1 + machine.jump_steps, machine.multiplier.interval
+    return a_call + (-a_call % interval if interval <= _SHORT_INTERVAL else 0)
 
 
 def _allocate(spans: Sequence[tuple[int, int, Variable]], period: int) -> dict[Variable, int]:
@@ -57,21 +56,14 @@ def overlap_passes(
 ) -> Stages[Compute, Block] | None:
     """None if that would be no faster than the body `alone`, in calls of so many `passes`."""
     jump, latencies = machine.jump_steps, [timings[task.unit].latency for task in tasks]
-    # A delay between blocks lets a result land sooner than the instructions after it; a pause, at once.
-    claims = [1 if machine.loadable else max(latency - _MOST_DELAY, 1) for latency in latencies]
-    loop = Loop(tasks, timings, _carried(ops, layout), jump, claims, READ_MARGIN)
+    delay = _delay(machine)
+    # A delay between blocks lets a result land sooner than the instructions after it.
+    claims = [max(latency - delay, 1) for latency in latencies]
+    loop = Loop(tasks, timings, _carried(ops, layout), jump, delay, claims, READ_MARGIN)
     alone_times = {op: time for time, op in alone.issues}
-    a_pass = max(alone.length, alone.issues[-1][0] + 1 + jump)
-    found = schedule_loop(loop, [alone_times[op] for op in ops], a_pass)
-    if found is None or (delay := _delay(loop, *found)) is None:
+    if not (found := schedule_loop(loop, [alone_times[op] for op in ops], passes)):
         return None
-    times, period = found
-    length = max(
-        time + max(latency, timings[task.unit].interval)
-        for time, latency, task in zip(times, latencies, tasks, strict=True)
-    )
-    if sum((n - 1) * period + length + min(n, 2) * delay for n in passes) >= sum(passes) * a_pass:
-        return None
+    times, period, length = found
 
     issues = sorted(zip(times, ops, strict=True), key=lambda issue: issue[0])
     last_read = {value: time for time, op in issues for value in op.sources}

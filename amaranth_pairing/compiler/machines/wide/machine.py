@@ -19,6 +19,8 @@ READ_MARGIN = 2
 
 # The issue slots for each product from which formulas trade products for additions, by the adder's terms.
 _CHEAP_ADDITIONS = {2: 10, 4: 4, 6: 3, 8: 3}
+# With fewer for each product, an adder of two terms fills so many that unrolled loops pack them better.
+_SPARE_SLOTS = 12
 _SHORT_INTERVAL = 4
 # The instruction that each of the formulas' optional operations needs.
 _NEEDS = {
@@ -170,12 +172,13 @@ class WideMachine(Machine):
         product, addition = map(self.timing, (Role.MULTIPLIER, Role.ADDER))
         gap, adders = product.interval / product.copies, self.count(Role.ADDER)
         inversion = self.timing(Role.INVERTER).latency / gap if self.offers(Opcode.INVERT) else None
+        has_spare_slots = bool(self.term_unit) or gap >= _SPARE_SLOTS
         return Costs(
             cheap_additions=gap * adders >= _CHEAP_ADDITIONS[self.adder.terms],
             extras=frozenset(op for op, opcode in _NEEDS.items() if self.offers(opcode)),
             product_latency=round((product.latency + 2 * addition.latency) / gap),
             inversion_cost=inversion and round(inversion),
-            overlaps_passes=adders == 1 and not self.forwarding,
+            overlaps_passes=has_spare_slots and adders == 1 and not (self.forwarding or self.loadable),
         )
 
     @property
