@@ -21,7 +21,7 @@ from .isa import Base, Operand, Step
 from .machine import Machine
 from .machines import backend_for
 from .program import FAULT_REGISTER, Entry, Program, Routine
-from .trace import Call, Trace, trace_entry_points
+from .trace import Trace, passes_of, trace_entry_points
 
 MAX_SLOTS = 256
 MAX_INSTRUCTIONS = 500_000
@@ -35,17 +35,6 @@ class _Compiled:
     frame_start: int
     depth: int
     stages: Stages[Operation, Arranged] | None
-
-
-def _passes_of(traces: Iterable[Trace]) -> dict[Trace, list[int]]:
-    """For each routine, the passes that each call of it makes."""
-    reached, passes = list(traces), dict[Trace, list[int]]()
-    for trace in reached:
-        for call in (node for node in trace.nodes if isinstance(node, Call)):
-            if call.callee not in passes:
-                reached.append(call.callee)
-            passes.setdefault(call.callee, []).append(call.count)
-    return passes
 
 
 def _block_homes(base: Base, size: int) -> list[Home]:
@@ -250,7 +239,7 @@ def compile_program(entries: Sequence[EntryPoint], machine: Machine) -> Program:
     if len(entries) > MAX_SLOTS:
         raise ProgramError(f"a core has at most {MAX_SLOTS} entry points, not {len(entries)}", place)
     traced = trace_entry_points(tuple(entries), machine.modulus, machine.costs)
-    linker = _Linker(machine, slots, _passes_of(traced))
+    linker = _Linker(machine, slots, passes_of(traced))
     traces = dict(zip(traced, entries, strict=True))
     first_callers: dict[Trace, EntryPoint] = {}
     for trace, entry in traces.items():

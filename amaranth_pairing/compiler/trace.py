@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import inspect
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar, cast
 
@@ -265,6 +265,17 @@ def trace_entry_points(entries: tuple[EntryPoint, ...], modulus: int, costs: Cos
         trace.result_kinds = tuple(type(value) for value in (*values, *faults))
         traces.append(trace)
     return traces
+
+
+def passes_of(traces: Iterable[Trace]) -> dict[Trace, list[int]]:
+    """For each routine, the passes that each call of it makes."""
+    reached, passes = list(traces), dict[Trace, list[int]]()
+    for trace in reached:
+        for call in (node for node in trace.nodes if isinstance(node, Call)):
+            if call.callee not in passes:
+                reached.append(call.callee)
+            passes.setdefault(call.callee, []).append(call.count)
+    return passes
 
 
 def live_nodes(trace: Trace) -> set[int]:

@@ -8,12 +8,14 @@ import functools
 import itertools
 import math
 from collections.abc import Callable, Iterator
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from amaranth_pairing.arithmetic import MultiplierConfig
+from amaranth_pairing.arithmetic.adders.terms import LEAST_MODULUS, TERM_COUNTS
 from amaranth_pairing.arithmetic.multipliers import MULTIPLIERS
 from amaranth_pairing.cores import NamedCore
 from amaranth_pairing.cores.compose import DATAPATHS
+from amaranth_pairing.cores.wide.terms import terms_for
 from amaranth_pairing.errors import InputError
 from amaranth_pairing.targets import get_target
 
@@ -109,11 +111,30 @@ def _sizes(subject: Subject, datapath: str | None, multiplier: str, budget: int)
     return [kind]
 
 
+def _as_balanced(subject: Subject, multiplier: str, budget: int) -> list[str]:
+    """Wide designs with the inverter, and with as many terms as keep their multiplier busy."""
+    kind, designs = f"wide-{multiplier}", []
+    # Sums as factors are wider, and may take more DSP blocks. Not every design can have them.
+    terms = 2 if multiplier == "polynomial" or subject.modulus < LEAST_MODULUS else TERM_COUNTS[-1]
+    sizes = (
+        _budgets(subject, design_name(kind, terms=terms), budget)
+        if MULTIPLIERS[multiplier].scalable
+        else [None]
+    )
+    for size in ({} if dsps is None else {"dsp_budget": dsps} for dsps in sizes):
+        if _dsps(subject, widest := design_name(kind, **size, terms=terms)) <= budget:
+            interval = cast(NamedCore, subject.build(widest)).multiplier.interval
+            designs.append(design_name(kind, **size, terms=min(terms, terms_for(interval)), inverters=1))
+    return designs
+
+
 def candidates(subject: Subject, budget: int, multiplier: str | None = None) -> list[str]:
     """Those that suit the subject and take at most `budget` DSP blocks; with `multiplier`, of that kind."""
     multipliers = [multiplier] if multiplier else MULTIPLIERS
     pairs = itertools.product(DATAPATHS if subject.curve else [None], multipliers)
     designs = [design for datapath, kind in pairs for design in _sizes(subject, datapath, kind, budget)]
+    if subject.curve:
+        designs += [design for kind in multipliers for design in _as_balanced(subject, kind, budget)]
     if subject.curve and CORE_KINDS[PROGRAMMABLE][1] in multipliers:
         designs += _programmable(subject, budget)
     return [design for design in designs if _dsps(subject, design) <= budget]

@@ -1,7 +1,8 @@
 """A core's cycles, from its traced formulas and its units' timing. Nothing is lowered or scheduled.
 
 A call drains the pipeline, so each block between two calls counts on its own. A block takes as long as the
-worst of its limits: the chain of dependencies, the multipliers, and the issue slots.
+worst of its limits: the chain of dependencies, the multipliers, and the issue slots. Where
+the passes of a loop overlap, only the last waits for its products.
 """
 
 import functools
@@ -11,7 +12,15 @@ from typing import NamedTuple
 
 from amaranth_pairing.compiler.linear import MAX_COEFFICIENT
 from amaranth_pairing.compiler.machine import Machine
-from amaranth_pairing.compiler.trace import Call, Costs, Node, Trace, live_nodes, trace_entry_points
+from amaranth_pairing.compiler.trace import (
+    Call,
+    Costs,
+    Node,
+    Trace,
+    live_nodes,
+    passes_of,
+    trace_entry_points,
+)
 from amaranth_pairing.cores import NamedCore
 from amaranth_pairing.formulas import EntryPoint
 from amaranth_pairing.formulas.language.field import Op
@@ -31,7 +40,7 @@ class Work(NamedTuple):
     products: int
 
 
-@functools.lru_cache(maxsize=8)
+@functools.lru_cache(maxsize=32)
 def _traces(entries: tuple[EntryPoint, ...], modulus: int, costs: Costs) -> list[Trace]:
     return trace_entry_points(entries, modulus, costs)
 
@@ -83,7 +92,7 @@ def _unit_limit(jobs: list[tuple[float, float]], gap: float) -> float:
     return limit
 
 
-def _block_steps(block: dict[int, _Operation], pace: Pace) -> float:
+def _block_steps(block: dict[int, _Operation], pace: Pace, *, overlapped: bool = False) -> float:
     latencies = {
         index: op.products * pace.product_latency
         + op.additions * pace.addition_latency
@@ -98,18 +107,25 @@ def _block_steps(block: dict[int, _Operation], pace: Pace) -> float:
             tails[source] = max(tails[source], latencies[source] + tails[index])
     products = [(heads[index], tails[index]) for index, op in block.items() if op.products]
     slots = len(products) * pace.product_slot + sum(op.additions for op in block.values()) * pace.addition_gap
-    waiting = max(0, *tails.values(), _unit_limit(products, pace.product_gap))
+    busy = len(products) * pace.product_gap if overlapped else _unit_limit(products, pace.product_gap)
+    waiting = max(0, *tails.values(), busy)
     return (waiting**_SHARPNESS + slots**_SHARPNESS) ** (1 / _SHARPNESS)
 
 
 def estimate_instructions(traces: list[Trace], machine: Machine) -> int:
     """The length of the microcode for these entry points."""
     routines, count, pace = list(traces), 0.0, traits_of(machine).pace
+    # An overlapped loop's start and end together are a second copy of it.
+    doubled = {
+        body
+        for body, counts in passes_of(traces).items()
+        if max(counts) > 1 and machine.costs.overlaps_passes
+    }
     for routine in routines:
         for block, call in _blocks(routine, machine.modulus, pace):
             products = sum(op.products for op in block.values())
             additions = sum(op.additions for op in block.values())
-            count += 2 + products + additions * pace.instructions_an_addition
+            count += (2 + products + additions * pace.instructions_an_addition) * (1 + (routine in doubled))
             if call and call.callee not in routines:
                 routines.append(call.callee)
     return round(count)
@@ -120,13 +136,22 @@ def _estimate_work(trace: Trace, machine: Machine) -> Work:
     pace = traits_of(machine).pace
 
     @functools.cache
+    def further_pass(routine: Trace) -> float:
+        (block, call), *_ = _blocks(routine, machine.modulus, pace)
+        if call or not machine.costs.overlaps_passes:
+            return work(routine).cycles
+        return _block_steps(block, pace, overlapped=True)
+
+    @functools.cache
     def work(routine: Trace) -> Work:
         steps, products = pace.call, 0
         for block, call in _blocks(routine, machine.modulus, pace):
             steps += _block_steps(block, pace)
             products += sum(op.products for op in block.values())
             if call:
-                steps += call.count * work(call.callee).cycles
+                steps += work(call.callee).cycles
+                if call.count > 1:
+                    steps += (call.count - 1) * further_pass(call.callee)
                 products += call.count * work(call.callee).products
         return Work(steps, products)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple, cast
 
 from amaranth_pairing.arithmetic.interface import AreaTerm, MultiplierConfig
-from amaranth_pairing.compiler.isa import Role
+from amaranth_pairing.compiler.isa import Opcode, Role
 from amaranth_pairing.compiler.machine import HOST_WORD_BITS, Machine
 from amaranth_pairing.compiler.machines.fused.machine import FusedMachine
 from amaranth_pairing.compiler.machines.serial.machine import SerialMachine
@@ -15,6 +15,10 @@ from amaranth_pairing.targets import Target
 _CONTROL_BITS, _SERIAL_CONTROL_WORDS = 40, 6.25
 # What one more adder or inverter costs, beside the rest of its datapath.
 _ADDER_SHARE, _INVERTER_SHARE = 0.2, 0.035
+# What is left of a formula's additions with an adder of several terms: of their number, and of their depth.
+_INSTRUCTIONS_AN_ADDITION, _LEVELS_AN_ADDITION = {4: 0.42, 6: 0.3, 8: 0.27}, 0.75
+# Conversions and comparisons gain nothing, and they are a larger share of the code than of the cycles.
+_WORDS_A_SLOT = 1.25
 
 
 class Pace(NamedTuple):
@@ -70,6 +74,15 @@ def _wide(general: Machine) -> Traits:
     product, addition = map(machine.timing, (Role.MULTIPLIER, Role.ADDER))
     product_gap, gap = machine.multiplier.interval / multipliers, 1 / adders
     pace = Pace(product.latency, product_gap, addition.latency, gap, machine.jump_steps, gap)
+    if machine.offers(Opcode.INVERT):
+        pace = pace._replace(inversion=machine.timing(Role.INVERTER).latency)
+    if terms := machine.adder.terms - 2:
+        share = _INSTRUCTIONS_AN_ADDITION[machine.adder.terms]
+        pace = pace._replace(
+            addition_latency=addition.latency * _LEVELS_AN_ADDITION,
+            addition_gap=share,
+            instructions_an_addition=share * _WORDS_A_SLOT,
+        )
 
     bits = (machine.modulus.bit_length() + _CONTROL_BITS) * (1 + (adders - 1) * _ADDER_SHARE)
     if machine.loadable:
@@ -83,16 +96,24 @@ def _wide(general: Machine) -> Traits:
         datapath = AreaTerm("wide core bit", bits, (13.4, 5.68))
     # With several write ports, each read port looks up which of them wrote a register last.
     table = AreaTerm("port table entry", machine.registers * adders * (adders - 1), (7.3, 0.232))
+    further = [
+        AreaTerm("further term bit", terms * machine.width, (3.0, 1.9)),
+        AreaTerm(
+            "inverter bit",
+            machine.offers(Opcode.INVERT) * machine.width * (not machine.forwarding),
+            (7.0, 5.0),
+        ),
+    ]
     copies = [term._replace(amount=multipliers * term.amount) for term in _multiplier_area(machine)]
 
     def memories(size: ProgramSize, target: Target) -> list[Memory]:
-        depth, banks = machine.holding(size.registers).registers, 2 * adders**2
+        depth, banks = machine.holding(size.registers).registers, machine.adder.terms * adders**2
         whole = machine.operand_words - 1
         last = machine.width - whole * HOST_WORD_BITS
         lanes = [Memory(HOST_WORD_BITS, depth, banks * whole), Memory(last, depth, banks)]
         return [] if machine.forwarding else lanes
 
-    return Traits(pace, [*copies, datapath, table], 0.65 if machine.forwarding else 1.3, memories)
+    return Traits(pace, [*copies, datapath, table, *further], 0.65 if machine.forwarding else 1.3, memories)
 
 
 def _fused(general: Machine) -> Traits:

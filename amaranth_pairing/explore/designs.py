@@ -1,6 +1,7 @@
 """Designs by name, such as `wide-montgomery min_interval=5`. Stored sweeps hold these names for good.
 
 A core's name is DATAPATH-MULTIPLIER, or DATAPATH for its default multiplier, and then arguments of `compose`.
+On the wide datapath, `inverters=1` stands for the unit of that name.
 """
 
 import inspect
@@ -8,6 +9,7 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from typing import cast, overload
 
+from amaranth_pairing._checks import require_integer
 from amaranth_pairing.arithmetic import MultiplierConfig
 from amaranth_pairing.arithmetic.multipliers import MULTIPLIERS, multiplier_kind
 from amaranth_pairing.compiler.machine import HOST_WORD_BITS, operand_words
@@ -66,8 +68,12 @@ def _core(design: str, curve: Curve, target: str, entries: str | Sequence[str]) 
     datapath, multiplier = CORE_KINDS[name]
     defaults = DATAPATHS[datapath]().describe()
     counts = [key for key, default in defaults.items() if type(default) is int or key == "word_width"]
-    parameters = _parameters(design, multiplier, *counts)
+    parameters = _parameters(design, multiplier, *counts, *["inverters"] * ("units" in defaults))
     options = {"name": name, "curve": curve, "target": target, "entries": entries, **parameters}
+    if "units" in defaults and "inverters" in parameters:
+        require_integer("inverters", parameters["inverters"], 0, 1)
+        options["units"] = ("inverter",) * parameters["inverters"]
+        del options["inverters"]
     if name == PROGRAMMABLE:
         width = operand_words(curve.p.bit_length()) * HOST_WORD_BITS
         return cast(Callable[..., NamedCore], ProgrammableCore)(width=width, **options)

@@ -76,6 +76,24 @@ def _any_units(rng, entry, modulus):
     return compose("wide", modulus=modulus, target=rng.choice(_TARGETS), entry_points=[entry], **options)
 
 
+def _any_terms(rng, entry, modulus):
+    """The users' multipliers have no room for sums as operands, and some have results that need reducing."""
+    users = PlainMultiplier(modulus, slack=rng.choice([0, 1, 5]), latency=rng.choice([1, 9, 70]))
+    multiplier = rng.choice(["digit-fold", "digit-fold", "montgomery", "word-serial", "qpmm", users])
+    options = {
+        "terms": rng.choice([4, 6, 8]),
+        "a_shift_bits": rng.randint(1, 2),
+        "multipliers": rng.randint(1, 2),
+    }
+    options |= {"units": ["logic", "inverter"], "holds_secrets": rng.random() < 0.3}
+    if multiplier in ("digit-fold", "montgomery"):
+        options["min_interval"] = rng.randint(1, 9)
+    target = rng.choice(_TARGETS)
+    return compose(
+        "wide", multiplier=multiplier, modulus=modulus, target=target, entry_points=[entry], **options
+    )
+
+
 def _any_loadable(rng, entry, modulus):
     options = {
         "multiplier": rng.choice(["word-serial", "systolic"]),
@@ -105,8 +123,9 @@ _MACHINES = {
     "throughput": (_throughput, _PRIMES),
     "ladder": (_ladder, list(_LADDER_CURVES)),
     "any-units": (_any_units, _PRIMES),
+    "any-terms": (_any_terms, _PRIMES[2:]),
     "any-loadable": (_any_loadable, _ODD),
-    "any-fused": (_any_multiplier("fused", "montgomery"), _PRIMES),
+    "any-fused": (_any_multiplier("fused", "montgomery", "digit-fold"), _PRIMES),
     "any-serial": (_any_multiplier("serial", "montgomery", "word-serial", "qpmm"), _ODD),
 }
 MACHINE_NAMES = tuple(_MACHINES)
@@ -118,7 +137,7 @@ def random_core(machine, seed, *, max_bits=2048, **size):
     program = RandomProgram(
         f"program {machine} {seed}",
         rng.choice([modulus for modulus in moduli if modulus.bit_length() <= max_bits]),
-        has_inverter=machine in ("throughput", "ladder", "any-fused", "any-units"),
+        has_inverter=machine in ("throughput", "ladder", "any-fused", "any-units", "any-terms"),
         has_bit_operations=machine in ("ladder", "any-units"),
         **size,
     )

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from amaranth_pairing.compiler import read_image, run_model
-from amaranth_pairing.compiler.image_version1 import UNRECORDED, migrated_machine
-from amaranth_pairing.cores import CORE_NAMES, core_from_image, get_core
+from amaranth_pairing.compiler.image_version1 import UNRECORDED, description_of, migrated_machine
+from amaranth_pairing.cores import CORE_NAMES, compose, core_from_image, get_core
 from amaranth_pairing.curves import get_curve
 from amaranth_pairing.host import KeyAgreement, connect
 from tests.cores.lock_step import run_on_rtl
@@ -38,8 +38,11 @@ def preset_core(name, tmp_path):
     ],
     ids=lambda row: f"{row['core']}-{row['curve']}-{row['target']}",
 )
-def test_every_preset_is_still_the_machine_that_its_images_describe(row):
-    machine = get_core(row["core"], row["curve"], row["target"]).machine
+def test_every_machine_that_an_image_describes_can_still_be_built(row):
+    if description := description_of(row["core"], row["target"]):
+        machine = compose(**description, curve=row["curve"]).machine
+    else:
+        machine = get_core(row["core"], row["curve"], row["target"]).machine
     recorded = {key: value for key, value in machine.describe().items() if key not in UNRECORDED}
     assert recorded == migrated_machine(row["machine"])
 

@@ -18,6 +18,8 @@ class DigitFoldMultiplier(MontgomeryMultiplier):
     fewer DSP blocks and fewer cycles, and at long intervals more LUTs. It has that one's parameters.
     """
 
+    luts_a_bit, luts_a_block = (12.0, 11.0), (88.0, 28.0)
+
     def _plans(self) -> Iterator[ReductionPlan]:
         for interval in fold_intervals(self.tile, self._residue_bound.bit_length(), self.min_interval):
             yield from digit_fold_plans(self.modulus, self.tile, interval, self._product_bound)
