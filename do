@@ -21,7 +21,7 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 SCRIPTS = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = str(SCRIPTS / ("python.exe" if os.name == "nt" else "python"))
-EXTRAS = {"bitstream": "flow", "test": "test", "benchmark": "test", "lint": "dev", "setup": "flow"}
+EXTRAS = {"bitstream": "flow", "test": "test", "benchmark": "benchmark", "lint": "dev", "setup": "flow"}
 
 # Parallel tests would each compile the same YoWASP tool, and all write it to the same file.
 WARM_UP = """

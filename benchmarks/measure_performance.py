@@ -13,8 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cryptography.hazmat.primitives.asymmetric import x448, x25519
-from performance_page import Record, Row, Timed, render
-from py_arkworks_bls12381 import GT, G1Point, G2Point
+from performance_page import Options, Record, Row, Timed, render
 
 from amaranth_pairing._files import replace_paths
 from amaranth_pairing._tools import find_tool, progress
@@ -29,17 +28,27 @@ PAGE = Path(__file__).parents[1] / "docs/performance.md"
 
 
 class Design(NamedTuple):
-    """It is routed if it has a `device`."""
+    """It is routed if it has a `device`. `options` are further arguments of `get_core`."""
 
     core: str
     curve: str
     target: str
     device: str | None = None
+    options: Options | None = None
+
+
+def _fastest(core: str, target: str, board: str, multiplier: str, dsp_budget: int) -> Design:
+    """What `--device BOARD --entries pairing` chooses, which a test holds it to."""
+    options = Options(multiplier=multiplier, dsp_budget=dsp_budget, entries="pairing")
+    return Design(core, "bls12-381", target, board, options)
 
 
 DESIGNS = (
     Design("balanced", "bls12-381", "ecp5", "ulx3s"),
     Design("balanced", "bls12-381", "xc7", "arty_a7_100"),
+    _fastest("balanced", "xc7", "arty_a7_100", "digit-fold", 240),
+    _fastest("balanced", "xc7", "arty_a7_35", "digit-fold", 90),
+    _fastest("balanced", "ecp5", "orangecrab", "word-serial", 28),
     Design("balanced", "bn254", "ecp5"),
     *(Design("throughput", curve, "xcup") for curve in ("bls12-381", "bn254", "bn254n")),
     Design("throughput", "bn254n", "xc7"),
@@ -60,7 +69,7 @@ DESIGNS = (
 
 def measure(design: Design) -> Row:
     progress(f"== {' '.join(design[:3])}")
-    core = get_core(*design[:3])
+    core = get_core(*design[:3], **design.options or {})
     info, known = core.info, KnownAnswer.of_core(core)
     names = [known.entry] if info.holds_secrets else [f"{known.entry}-trusted", known.entry]
     cycles = []
@@ -79,6 +88,8 @@ def measure(design: Design) -> Row:
         core=design.core,
         curve=design.curve,
         target=design.target,
+        options=design.options,
+        board=design.device,
         lanes=info.lanes,
         cycles=cycles[0],
         validated=cycles[1] if cycles[1:] else None,
@@ -98,17 +109,21 @@ def measure(design: Design) -> Row:
 
 def time_software() -> dict[str, Timed]:
     """The best of many short runs, in one thread's processor time, so that other work matters little."""
+    try:
+        import blspy
+    except ImportError:
+        raise ToolError("timing blst needs blspy, which is built for Python 3.12 at the latest") from None
 
     def rate(operation: Callable[[], object]) -> int:
         return round(10 / min(timeit.repeat(operation, number=10, repeat=100, timer=time.thread_time)))
 
     key448, key25519 = x448.X448PrivateKey.generate(), x25519.X25519PrivateKey.generate()
     peer448, peer25519 = key448.public_key(), key25519.public_key()
-    P, Q = G1Point(), G2Point()
-    arkworks = f"arkworks (py_arkworks_bls12381 {version('py_arkworks_bls12381')})"
+    P, Q = blspy.G1Element.generator(), blspy.G2Element.generator()
+    blst = f"blst (blspy {version('blspy')})"
     openssl = f"OpenSSL (cryptography {version('cryptography')})"
     return {
-        "bls12-381": {"library": arkworks, "rate": rate(lambda: GT.pairing(P, Q))},
+        "bls12-381": {"library": blst, "rate": rate(lambda: P.pair(Q))},
         "curve448": {"library": openssl, "rate": rate(lambda: key448.exchange(peer448))},
         "curve25519": {"library": openssl, "rate": rate(lambda: key25519.exchange(peer25519))},
     }
@@ -124,7 +139,7 @@ def regressions(rows: Iterable[Row]) -> Iterator[str]:
     """Each entry point that now takes more cycles a case than `rows` record, or is gone."""
     for row in rows:
         label = [row[key] for key in ("core", "curve", "target")]
-        info = get_core(*label).info
+        info = get_core(*label, **row.get("options") or {}).info
         now = {entry.name: entry.cycles / info.lanes for entry in info.entries}
         for name, cycles in row["entries"].items():
             if name not in now:
@@ -141,9 +156,10 @@ def main() -> int:
         worse = list(regressions(rows))
         print("\n".join(worse) or f"No entry point of the {len(rows)} designs is slower than recorded.")
         return bool(worse)
+    software = time_software()
     rows = [measure(design) for design in DESIGNS]
     tools = {"Amaranth": version("amaranth"), "Verilator": find_tool("verilator").version}
-    data = Record(processor=processor(), tools=tools, software=time_software(), rows=rows)
+    data = Record(processor=processor(), tools=tools, software=software, rows=rows)
     texts = {DATA: json.dumps(data, indent=1) + "\n", PAGE: render(data)}
     replace_paths({path: text.encode() for path, text in texts.items()})
     return 0

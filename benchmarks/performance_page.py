@@ -10,12 +10,20 @@ from amaranth_pairing.explore.papers import CORES, PaperDesign
 from amaranth_pairing.flow import Resources
 
 
+class Options(TypedDict):
+    multiplier: str
+    dsp_budget: int
+    entries: str
+
+
 class Row(TypedDict):
     """One design's measurements. `entries` has the compiler's count for each entry point."""
 
     core: str
     curve: str
     target: str
+    options: Options | None
+    board: str | None
     lanes: int
     cycles: int
     validated: int | None
@@ -72,7 +80,9 @@ def table(header: str, rows: Iterable[Iterable[object]]) -> str:
 
 
 def name(row: Row) -> str:
-    return f"`{row['core']}`, {row['curve']}, `{row['target']}`"
+    options = row["options"]
+    size = f" with `{options['multiplier']}` in {options['dsp_budget']} DSP blocks" if options else ""
+    return f"`{row['core']}`{size}, {row['curve']}, `{row['target']}`"
 
 
 def per_case(row: Row, key: str = "cycles") -> float:
@@ -120,6 +130,21 @@ def time_cells(row: Row, software: dict[str, Timed]) -> list[object]:
     ]
 
 
+def board_rows(rows: list[Row], blst: Timed) -> Iterator[list[object]]:
+    """Each board's fastest BLS12-381 design, the fastest board first."""
+    routed = [
+        (per_case(row) / row["fmax_mhz"], row)
+        for row in rows
+        if row["fmax_mhz"] and row["curve"] == "bls12-381"
+    ]
+    boards = set()
+    for microseconds, row in sorted(routed, key=lambda timed: timed[0]):
+        if row["board"] not in boards:
+            boards.add(row["board"])
+            ratio = microseconds * blst["rate"] / 1e6
+            yield [f"`{row['board']}`", name(row), duration(microseconds, 1), f"{ratio:,.2f}"]
+
+
 def array_rows(rows: list[Row]) -> Iterator[list[object]]:
     for row in rows:
         if (row["core"], row["target"]) == ("throughput", "xcup") and row["curve"] in ARRAYS:
@@ -145,6 +170,10 @@ def render(data: Record) -> str:
         tools=", ".join([*tools, *libraries]),
         processor=data["processor"],
         packing=PAPER_PACKING,
+        blst=duration(1e6, software["bls12-381"]["rate"]),
+        boards=table(
+            "board | design | time (projected) | ours over blst's", board_rows(rows, software["bls12-381"])
+        ),
         cycles=table(
             "design | lanes | trusted (simulated) | [validated](validation.md) (simulated) | floor "
             "| above the floor | the paper's | ours over the paper's",

@@ -44,6 +44,7 @@ def _block_homes(base: Base, size: int) -> list[Home]:
 class _Linker:
     def __init__(self, machine: Machine, slots: int, passes: dict[Trace, list[int]]) -> None:
         self.machine, self.backend, self._passes = machine, backend_for(machine), passes
+        self._overlaps = machine.costs.overlaps_passes
         self._first_constant = machine.first_constant(slots)
         self.compiled: dict[Trace, _Compiled] = {}  # callees before their callers
         self.constants: dict[int, int] = {}
@@ -56,10 +57,10 @@ class _Linker:
         self, trace: Trace, body: Body[Operation], arguments: Sequence[Home], results: Sequence[Home]
     ) -> None:
         callees = [self._callee(call.callee) for call in body.calls]
-        layout = plan_homes(body, arguments, results, self.backend.copy)
+        layout = plan_homes(body, arguments, results, self.backend.copy, may_reorder=self._overlaps)
         blocks = [self.backend.arrange(ops, layout) for ops in layout.blocks]
         stages = None
-        if max(passes := self._passes.get(trace, [1])) > 1 and not body.calls:
+        if self._overlaps and max(passes := self._passes.get(trace, [1])) > 1 and not body.calls:
             stages = self.backend.arrange_loop(blocks[0], layout.blocks[0], layout, passes)
         if stages:
             blocks = [stages.kernel.block]

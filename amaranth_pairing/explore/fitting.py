@@ -35,7 +35,7 @@ from .jobs import toolkit_digest
 # The most that the serial link adds to the listed builds.
 _LINK = Resources(luts=750, ffs=400, dsps=0, brams=1)
 # A fuller chip routes badly, and the estimates may be low.
-_USABLE_LOGIC = 0.8
+_USABLE_LOGIC = 0.85
 # Where LUTs and flip-flops share cells, nextpnr packs each into this many. Such small chips route when full.
 _CELLS_EACH, _USABLE_CELLS = 0.82, 0.95
 # The shares of the estimated logic and of the counted RAM that synthesis does not get below.

@@ -49,9 +49,12 @@ def test_any_modulus_and_tile(seed):
 
 
 @pytest.mark.parametrize("interval", [1, 2, 3])
-def test_paired_rows(interval):
+@pytest.mark.parametrize("block", ["multiplier", "DSP48E1"])
+def test_paired_rows(interval, block):
     """They come to more than four pairs, to an even number of rows, and to a row that is left over."""
-    config = with_pairs(modulus=2**89 - 1, tile=Tile(7, 7, unsigned=(8, 8)), min_interval=interval)
+    config = with_pairs(
+        modulus=2**89 - 1, tile=Tile(7, 7, unsigned=(8, 8), block=block), min_interval=interval
+    )
     check(config, boundary_pairs(config.operand_bound, config.operand_bound))
 
 

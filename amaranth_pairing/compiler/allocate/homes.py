@@ -123,7 +123,7 @@ class _Planner(Generic[OperationT]):
             self.layout.call_blocks.append((out, x, self.pass_read_only(call.y, block)))
             self.homes.update({result: out.plus(n) for n, result in enumerate(call.results)})
 
-    def place_results(self, result_homes: Sequence[Home]) -> None:
+    def place_results(self, result_homes: Sequence[Home], may_reorder: bool) -> None:
         last = len(self.body.calls)
         arguments = {self.homes[value]: value for value in self.body.x}
         replaced = {arguments[home] for home in result_homes if home in arguments}
@@ -134,7 +134,10 @@ class _Planner(Generic[OperationT]):
             if self.homes.get(value) != home
         ]
         made_at, read_at = _positions(self.layout.blocks[last])
-        if any(made_at.get(value, math.inf) < read_at.get(arguments.get(home), 0) for value, home in pending):
+        is_too_soon = (
+            made_at.get(value, math.inf) < read_at.get(arguments.get(home), 0) for value, home in pending
+        )
+        if may_reorder and any(is_too_soon):
             # Results that nothing here reads can wait for the readers of what they replace, and need no copy.
             self.layout.blocks[last].sort(key=lambda op: op.result not in read_at)
             made_at, read_at = _positions(self.layout.blocks[last])
@@ -171,10 +174,13 @@ def plan_homes(
     argument_homes: Sequence[Home],
     result_homes: Sequence[Home],
     copy: Copy[OperationT],
+    *,
+    may_reorder: bool = False,
 ) -> Layout[OperationT]:
+    """`may_reorder` spares copies, which matters where each one lengthens a pass through an overlapped loop."""
     planner = _Planner(body, argument_homes, copy)
     planner.place_calls()
-    planner.place_results(result_homes)
+    planner.place_results(result_homes, may_reorder)
     planner.place_survivors()
     planner.pack_frame()
     return planner.layout

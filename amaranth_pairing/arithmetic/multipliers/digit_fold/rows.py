@@ -64,9 +64,14 @@ class RowShape:
         return max(limb_width((self.pairs - 1).bit_length(), LEVELS_PER_STAGE), 1)
 
     @property
+    def cross_latency(self) -> int:
+        """From the digits to the terms, by way of that sum. A block with an adder takes it in, a cycle sooner."""
+        return 1 + self.cross_cycles + self.tile.has_adders
+
+    @property
     def latency(self) -> int:
         """From the digits in their registers to the terms."""
-        return max(min(len(self.plain_rows), self.chain), 1 + self.cross_cycles if self.pairs else 0)
+        return max(min(len(self.plain_rows), self.chain), self.cross_latency if self.pairs else 0)
 
 
 def longest_paired_digit(tile: Tile) -> int:
@@ -145,7 +150,7 @@ class Rows:
     def _negated_cross_sum(self) -> Value:
         """The complement of the sum of all pairs' s * t."""
         pipe, shape = self._pipe, self._shape
-        cycle = self._ready - shape.cross_cycles - 1
+        cycle = self._ready - shape.cross_latency
         digits = [self._digit(row, cycle) for row in range(2 * shape.pairs)]
         products = [
             whole(dsp_tile(pipe, shape.tile, s, t, f"fold_cross{pair}"))
@@ -160,16 +165,22 @@ class Rows:
         pipe, shape, cycle = self._pipe, self._shape, self._ready - 2
         negated, bits = self._negated_cross_sum(), shape.paired_column
         for low in range(0, shape.width, bits):
-            self.terms.append(whole(negated, low))
+            if not shape.tile.has_adders:
+                self.terms.append(whole(negated, low))
             self.surplus += self._steps * ((1 << len(negated)) - 1) << low
             for first in range(0, 2 * shape.pairs, 2):
                 name, second = f"fold_pair{first // 2}_{low}", first + 1
-                factors = [
+                s, t = [
                     pipe.register(
                         self._digit(row, cycle) + self._column(other, low, bits, cycle), f"{name}_{row}"
                     )
                     for row, other in ((first, second), (second, first))
                 ]
-                self.terms.append(whole(dsp_tile(pipe, shape.tile, *factors, name), low))
+                if shape.tile.has_adders and first == 0:
+                    width = max(len(negated), len(s) + len(t)) + 1
+                    product = add_block(pipe, shape.tile, s, t, name, shape=width, addend=negated).result
+                else:
+                    product = dsp_tile(pipe, shape.tile, s, t, name)
+                self.terms.append(whole(product, low))
                 for v, w in zip(self._weights[first], self._weights[second], strict=True):
                     self.surplus += (v >> low) % (1 << bits) * ((w >> low) % (1 << bits)) << low

@@ -92,7 +92,7 @@ class WideBackend(InstructionBackend):
     ) -> Stages[Compute, Block] | None:
         # The other units keep state between instructions, or take too long to gain.
         is_arithmetic = all(self._role(op.opcode) in (Role.MULTIPLIER, Role.ADDER) for op in ops)
-        if not (ops and is_arithmetic and self._machine.costs.overlaps_passes):
+        if not (ops and is_arithmetic):
             return None
         return overlap_passes(
             self._machine, alone, ops, self._tasks(ops, layout), self._timings, layout, passes
