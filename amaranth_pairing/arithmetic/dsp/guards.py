@@ -47,6 +47,11 @@ def uncascaded(addend: Value, witness: Value) -> Value:
     return same.as_signed() if addend.shape().signed else same
 
 
+def hidden_zero(witness: Value) -> Value:
+    """A bit that is 0, made of two bits of a value that is no constant."""
+    return (witness[0] & witness[1]) & ~witness[0]
+
+
 def unshifted(factor: Value, other: Value) -> Value:
     """A factor that keeps its low zero bits, if it is a constant.
 
@@ -54,4 +59,4 @@ def unshifted(factor: Value, other: Value) -> Value:
     """
     if not isinstance(factor, Const) or factor.value % 2 or len(other) < 2:
         return factor
-    return factor | ((other[0] & other[1]) & ~other[0])
+    return factor | hidden_zero(other)

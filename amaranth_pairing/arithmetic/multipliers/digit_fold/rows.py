@@ -19,6 +19,7 @@ from amaranth_pairing.targets.target import Tile
 from ...dsp.blocks import DspBlock, add_block
 from ...dsp.compressor import LEVELS_PER_STAGE, Term, compress, whole
 from ...dsp.folding import limb_width
+from ...dsp.guards import hidden_zero
 from ...dsp.tiling import dsp_tile
 from ...pipeline import Number, Pipeline
 
@@ -139,6 +140,9 @@ class Rows:
             most = 0
             for cycle, row in enumerate(rows, self._ready - len(rows)):
                 digit, column = self._digit(row, cycle), self._column(row, low, shape.plain_column, cycle)
+                is_even = not any(weight >> low & 1 for weight in self._weights[row])
+                if is_even and shape.chain > 1 and len(digit) > 1:
+                    column |= hidden_zero(digit)  # see `guards.unshifted`
                 most += ((1 << len(digit)) - 1) * ((1 << len(column)) - 1)
                 addend, name = block and block.result, f"fold_row{row}_{low}"
                 block = add_block(
