@@ -28,10 +28,11 @@ endmodule
 @pytest.mark.slow
 @pytest.mark.verilator
 @pytest.mark.parametrize("curve", [TOY_CURVE, "bn254", "bls12-381"])
-def test_a_pairing_through_the_uart_pins(curve, tmp_path):
-    core = get_core("lightweight", curve, "ice40")
+@pytest.mark.parametrize("multiplier", ["systolic", "word-serial"])
+def test_a_pairing_through_the_uart_pins(multiplier, curve, tmp_path):
+    core = get_core("lightweight", curve, "ice40", multiplier=multiplier)
     netlist, _ = synthesise_top(BoardTop(get_board("icebreaker"), core, mhz=MHZ), silent)
-    assert netlist.cells["SB_SPRAM256KA"] == 2 and netlist.used.dsps == 0
+    assert netlist.cells["SB_SPRAM256KA"] == 2 and netlist.used.dsps == core.dsp_count
 
     p, q, value = known_cases(curve)[1]
     entry = core.info.entry("pairing")

@@ -63,6 +63,9 @@ _CORES = {
     "few-dsp": lambda: build_core(ENTRIES, modulus_of("few-dsp"), core="few-dsp", target="xc7"),
     "lightweight": lambda: SerialCore(name="serial", modulus=MODULUS, entry_points=ENTRIES, queue_depth=1),
     "ice40": lambda: build_core(ENTRIES, 2**61 - 1, core="lightweight", target="ice40"),
+    "ring": lambda: compose(
+        "serial", multiplier="word-serial", modulus=2**89 - 1, target="ice40", entry_points=ENTRIES
+    ),
     "throughput": lambda: FusedCore(name="fused", modulus=FUSED_MODULUS, tile=TILE, entry_points=ENTRIES),
     **{
         f"{datapath}-{kind}": functools.partial(

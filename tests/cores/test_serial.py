@@ -28,6 +28,33 @@ def test_a_random_program_runs_in_lock_step_with_the_model(modulus, word_width):
     assert run_all(core, "f", cases) == [(reference(operands), 0) for operands in cases]
 
 
+def ring_core(*entries, modulus):
+    return serial_core(*entries, modulus=modulus, multiplier="word-serial", target="ice40")
+
+
+# The adder keeps one word in flip-flops, and three in block RAM.
+@pytest.mark.parametrize("modulus", [251, 2**89 - 1])
+def test_the_ring_runs_in_lock_step_with_the_model(modulus):
+    program, reference = random_program("serial10", modulus)
+    cases = random_operands(0, modulus)[:1]
+    assert run_all(ring_core(program, modulus=modulus), "f", cases) == [(reference(cases[0]), 0)]
+
+
+def test_a_sum_may_overwrite_the_b_that_the_ring_is_still_reading():
+    modulus, x, y = 2**382 - 105, 3**240, 5**164
+    core = ring_core(
+        entry(lambda x, y: repeat(1, lambda s: (s[0] * s[1], s[0] + s[0]), (x, y)), 2, 2), modulus=modulus
+    )
+    pairs = itertools.pairwise(core.program.code)
+    assert any(one.mnemonic == "mul" and one.b == other.d for one, other in pairs)
+    assert run_all(core, "f", [[x, y]]) == [([x * y % modulus, 2 * x % modulus], 0)]
+
+
+@pytest.mark.parametrize(("multiplier", "cheap"), [("systolic", True), ("word-serial", False)])
+def test_additions_are_cheap_only_beside_a_slow_product(multiplier, cheap):
+    assert SerialCore(multiplier=multiplier, target="ice40").machine.costs.cheap_additions == cheap
+
+
 @pytest.mark.parametrize("seed", range(30))
 def test_random_programs_on_the_model(seed):
     modulus, word_width = SHAPES[seed % len(SHAPES)]

@@ -1,5 +1,6 @@
 """Any multiplier behind two streams of words, as the serial datapath's RAM needs it."""
 
+from abc import abstractmethod
 from dataclasses import dataclass
 
 from amaranth.hdl import Cat, Module, Mux, Signal
@@ -10,9 +11,41 @@ from amaranth_pairing.errors import InputError
 from ..interface import AreaTerm, MultiplierConfig, UnitComponent, UnitConfig, add_unit
 
 
+class StreamedMultiplier(MultiplierConfig):
+    """One that takes the words of `b` in consecutive cycles, and then one of `a` every `a_stride` cycles.
+
+    The result's words follow one a cycle, from `result_cycle`.
+    """
+
+    @property
+    @abstractmethod
+    def a_stride(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def result_cycle(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def word_count(self) -> int: ...
+
+    @abstractmethod
+    def create_word_serial(self) -> UnitComponent:
+        """A new component, whose stream `i` has the field `word`."""
+
+    @property
+    def operand_cycles(self) -> list[int]:
+        words = range(self.word_count)
+        return [*words, *(self.word_count + word * self.a_stride for word in words)]
+
+    @property
+    def result_cycles(self) -> range:
+        return range(self.result_cycle, self.result_cycle + self.word_count)
+
+
 @dataclass(frozen=True)
-class MultiplierByWords(MultiplierConfig):
-    """`inner`, on numbers of `word_count` words. Its latency and interval include moving those.
+class MultiplierByWords(StreamedMultiplier):
+    """`inner`, on numbers of so many `words`. Its latency and interval include moving those.
 
     `create_word_serial()` gives a component that takes the words of `b` and then those of `a`, one a cycle,
     and gives the result's, one a cycle from `result_cycle`. It never stalls.
@@ -21,9 +54,7 @@ class MultiplierByWords(MultiplierConfig):
     inner: MultiplierConfig
     modulus: int
     word_width: int
-    word_count: int
-
-    a_stride = 1
+    words: int
 
     def __post_init__(self) -> None:
         if self.inner.interval > self.interval:
@@ -31,6 +62,14 @@ class MultiplierByWords(MultiplierConfig):
                 f"the serial datapath can start a product every {self.interval} cycles, "
                 f"and this multiplier takes one every {self.inner.interval}"
             )
+
+    @property
+    def word_count(self) -> int:
+        return self.words
+
+    @property
+    def a_stride(self) -> int:
+        return 1
 
     @property
     def parts(self) -> tuple[UnitConfig, ...]:

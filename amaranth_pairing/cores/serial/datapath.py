@@ -9,6 +9,8 @@ from amaranth.lib import fifo
 from amaranth.lib.wiring import Out
 from amaranth.utils import ceil_log2, exact_log2
 
+from amaranth_pairing.arithmetic.adders.serial import SerialAdder
+from amaranth_pairing.arithmetic.multipliers.by_words import MultiplierByWords
 from amaranth_pairing.arithmetic.ram_guards import with_whole_blocks
 from amaranth_pairing.compiler.isa import OPCODE_BITS, Instruction, Opcode
 from amaranth_pairing.compiler.machines.serial.machine import ADDER_OPERATIONS, READ_CYCLES, SerialMachine
@@ -17,7 +19,15 @@ from amaranth_pairing.compiler.program import FAULT_REGISTER, Program
 from ..face import MAX_SLOTS, WORD_BITS, CoreComponent, CoreSignature
 from ..sequencer import Sequencer
 from ..wipe import WipeControl, WipePlan
-from .engines import Fields, ProductEngine, SumEngine, instruction_layout, is_any_of, is_binary_sum
+from .engines import (
+    Fields,
+    ProductEngine,
+    SumEngine,
+    instruction_layout,
+    is_any_of,
+    is_binary_sum,
+    product_engine,
+)
 from .ram import WordRam
 
 # An UP5K has 30 block RAMs, of 256 words of 16 bits, and the serial link takes one.
@@ -31,17 +41,18 @@ def _flush(machine: SerialMachine) -> list[Opcode]:
 
     A multiplier that takes whole operands may keep part of one product until the next is done.
     """
-    return [Opcode.MUL] * (1 + (machine.multiplier.a_stride == 1)) + [Opcode.BELOW]
+    return [Opcode.MUL] * (1 + isinstance(machine.multiplier, MultiplierByWords)) + [Opcode.BELOW]
 
 
 def _ice40_rams(program: Program) -> int:
-    """The block RAMs of the microcode, the constants, and an adder that keeps its words in two more."""
-    multiplier = cast(SerialMachine, program.machine).multiplier
+    """The block RAMs of the microcode, the constants, and an adder that keeps its words there."""
+    machine = cast(SerialMachine, program.machine)
+    multiplier, adder_numbers = machine.multiplier, 1 + cast(SerialAdder, machine.adder).loadable
     wide = multiplier.word_width // 16
     # Yosys builds the microcode from blocks of 512 words of 8 bits.
     microcode = math.ceil(math.ceil(len(program.words) / 512) * program.machine.encoding.width / 8)
     constant_words = 1 << ceil_log2(len(program.constants)) + ceil_log2(multiplier.word_count)
-    return microcode + (math.ceil(constant_words / 256) + 2) * wide
+    return microcode + (math.ceil(constant_words / 256) + adder_numbers) * wide
 
 
 def wipe_plan(program: Program) -> WipePlan:
@@ -85,7 +96,7 @@ class SerialDatapath(CoreComponent):
         host, ram, wipe = self.host, self.ram, self._wipe
         m.submodules.ram, m.submodules.wipe = ram, wipe
         m.submodules.sequencer = sequencer = Sequencer(self._program, stalls=True)
-        m.submodules.product = product = ProductEngine(self._machine)
+        m.submodules.product = product = product_engine(self._machine)
         adder_in_ram = self._ice40 and _ice40_rams(self._program) <= _UP5K_FREE_RAMS
         m.submodules.sum = total = SumEngine(self._machine, block_ram=adder_in_ram)
         queue = self._add_queue(m, ignored=sequencer.busy | sequencer.start | wipe.busy | wipe.has_operand)
@@ -105,13 +116,14 @@ class SerialDatapath(CoreComponent):
         instruction = Signal(instruction_layout(len(issue.d)))
         for name in ("opcode", *"dab"):
             m.d.comb += instruction[name].eq(Mux(sequencer.busy, getattr(issue, name), queued[name]))
-        ready, may_overlap = Signal(), Signal()
+        ready = Signal(init=1)
         offered = issue.valid | queue.r_rdy
         issued = ready & offered
-        # Comparing addresses takes a cycle of its own. It is free, as a product begins by taking the port.
-        m.d.sync += may_overlap.eq(offered & ~ready & _runs_beside(instruction, product.held))
+        may_overlap = self._compare(m, instruction, product.held, waits=offered & ~ready)
+        # Much of the sequencer hangs on this, so it is worked out a cycle ahead.
+        starts = product.start | total.start
+        m.d.sync += ready.eq(~starts & ~total.continues & (~product.continues | may_overlap))
         m.d.comb += [
-            ready.eq(~total.busy & (~product.busy | may_overlap)),
             sequencer.ready.eq(ready),
             queue.r_en.eq(ready),
             product.start.eq(issued & is_any_of(instruction.opcode, [Opcode.MUL])),
@@ -126,6 +138,17 @@ class SerialDatapath(CoreComponent):
             m.d.sync += host.faults.eq(total.write_data[:faults])
         # Here and not only in our flow, so that it holds in the user's own build too.
         return with_whole_blocks(m, platform) if self._ice40 else m
+
+    def _compare(self, m: Module, instruction: Fields, product: Fields, *, waits: Value) -> Value:
+        """Whether the waiting instruction may start beside the product, in the next cycle.
+
+        The cycles that this takes cost little, as a product begins by taking the port.
+        """
+        for _ in range(self._machine.compare_cycles - 2):
+            resolved, has_waited = Signal.like(instruction, reset_less=True), Signal()
+            m.d.sync += [resolved.eq(instruction), has_waited.eq(waits)]
+            instruction, waits = resolved, waits & has_waited
+        return waits & _runs_beside(instruction, product)
 
     def _add_queue(self, m: Module, *, ignored: Value) -> fifo.SyncFIFO:
         layout, wipe = instruction_layout(exact_log2(MAX_SLOTS)), self._wipe
@@ -174,7 +197,7 @@ class SerialDatapath(CoreComponent):
             self._wipe.stores.eq(host.write & accessible & is_secret),
             host_word.eq(Mux(zeroing, 0, host.write_data)),
             accessible.eq(~host.busy & (host.word < self._machine.operand_words)),
-            total.granted.eq(~product.reads & ~product.writes),
+            total.granted.eq(~product.takes_port),
             ram.register.eq(Mux(total.granted, Mux(total.busy, total.register, register), product.register)),
             ram.word.eq(Mux(total.granted, Mux(total.busy, total.word, word), product.word)),
             ram.write_data.eq(

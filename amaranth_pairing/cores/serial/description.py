@@ -8,18 +8,21 @@ from amaranth_pairing._checks import require_integer, require_type
 from amaranth_pairing.arithmetic import MultiplierConfig, SerialAdder
 from amaranth_pairing.arithmetic.multipliers.adapted import within_bounds
 from amaranth_pairing.arithmetic.multipliers.by_words import MultiplierByWords
+from amaranth_pairing.arithmetic.multipliers.ring.multiplier import RingMultiplier
 from amaranth_pairing.compiler import Program
-from amaranth_pairing.compiler.machines.serial.machine import SerialMachine, WordMultiplier
+from amaranth_pairing.compiler.machines.serial.machine import (
+    ACCESSES_AN_INSTRUCTION,
+    SerialMachine,
+    WordMultiplier,
+)
 from amaranth_pairing.errors import InputError
+from amaranth_pairing.targets.ice40 import ICE40_UP5K
 
 from ..description import Datapath, Description, Parameter
 from ..face import MAX_OPERAND_WORDS, MAX_SLOTS, CoreComponent, CoreInfo
 from ..wipe import with_wipe
 from .datapath import SerialDatapath, wipe_plan
 from .ram import check_spram
-
-# A product's operands and its result each pass the RAM's port once.
-_PASSES_A_PRODUCT = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,13 +52,22 @@ class Serial(Datapath):
     def _on_ice40(self, description: Description) -> bool:
         return description.family.has_spram if self.ice40 is None else self.ice40
 
+    def _ring(self, description: Description, width: int) -> RingMultiplier | None:
+        """The word-serial multiplier's form on an iCE40, which has no room for whole operands."""
+        tile, budget = description.family.tile, description.dsp_budget
+        budget = ICE40_UP5K.capacity.dsps if budget is None else budget
+        is_wanted = description.multiplier == "word-serial" and self._on_ice40(description)
+        if is_wanted and width == RingMultiplier.word_width and RingMultiplier.can_use(tile, budget):
+            return RingMultiplier(modulus=description.modulus, tile=tile, dsp_budget=budget)
+        return None
+
     def _multiplier(self, description: Description, adder: SerialAdder) -> MultiplierConfig:
         width, modulus = adder.word_width, description.modulus
         demand = dataclasses.replace(
             description.demand(),
             target=dataclasses.replace(description.family, has_free_bypass=self._on_ice40(description)),
             operand_bound=adder.operand_bound,
-            min_interval=_PASSES_A_PRODUCT * adder.word_count,
+            min_interval=ACCESSES_AN_INSTRUCTION * adder.word_count,
             tuning={**dict(description.tuning), "word_width": width},
         )
         multiplier = description.multiplier_for(demand)
@@ -74,16 +86,21 @@ class Serial(Datapath):
     def machine(self, description: Description) -> SerialMachine:
         width = self.word_width or (32 if description.family.has_slow_carries else 64)
         adder = SerialAdder(modulus=description.modulus, word_width=width, canonical=False, loadable=True)
-        multiplier = cast(WordMultiplier, self._multiplier(description, adder))
+        config = self._ring(description, width) or self._multiplier(description, adder)
+        multiplier = cast(WordMultiplier, config)
         if multiplier.word_count != adder.word_count:
             raise InputError(
                 f"the multiplier takes {multiplier.word_count} words, and a register has {adder.word_count}"
             )
         machine = SerialMachine(multiplier=multiplier, adder=adder, registers=MAX_SLOTS)
+        if isinstance(config, RingMultiplier):
+            # The ring allows a faster clock than a loadable adder does, or the usual interlocks.
+            built_in = dataclasses.replace(adder, loadable=False)
+            machine = dataclasses.replace(machine, adder=built_in, compare_cycles=3)
         require_integer(
             "the number of 32-bit words in a register", machine.operand_words, 1, MAX_OPERAND_WORDS
         )
-        if self.queue_depth and not cast(MultiplierConfig, multiplier).settings:
+        if self.queue_depth and not config.settings:
             raise InputError("the queue loads its own modulus, and this multiplier has one built in")
         return machine
 

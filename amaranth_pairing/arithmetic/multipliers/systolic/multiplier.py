@@ -11,11 +11,12 @@ from amaranth_pairing._checks import MAX_WIDTH, require_integer, require_operand
 from ..._words import select_word
 from ...interface import Demand, SizedMultiplier, UnitComponent
 from ...loadable import LoadableModulus
+from ..by_words import StreamedMultiplier
 from .array import SystolicArray
 
 
 @dataclass(frozen=True, kw_only=True)
-class SystolicMultiplier(LoadableModulus, SizedMultiplier):
+class SystolicMultiplier(LoadableModulus, StreamedMultiplier, SizedMultiplier):
     """`value = a * b / radix mod modulus`, one bit of `a` a cycle, in LUTs alone.
 
     This is the multiple-word radix-2 Montgomery multiplication (MWR2MM) of Lavice et al., Algorithm 4.

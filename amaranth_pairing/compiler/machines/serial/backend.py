@@ -101,6 +101,8 @@ class SerialBackend(InstructionBackend):
         self._machine = machine
         # The scheduler gives a product one step to issue and one to write, with the additions between.
         steps = _sums_beside_a_product(machine) + 2
+        # Where the port is the limit, it is better to keep the next product waiting than the port.
+        steps += not machine.costs.cheap_additions
         self._timings = {Role.MULTIPLIER: Timing(steps, steps), Role.ADDER: Timing(1, 1)}
 
     def copy(self, result: Variable, value: Variable) -> Compute:

@@ -1,5 +1,6 @@
 """The serial datapath: what its instructions compute, and when they issue."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol, cast
 
@@ -12,8 +13,10 @@ from ...units import Multiplier
 READ_CYCLES = 2
 # From the adder's last word in to its first word out.
 _TURN_CYCLES = 2
-# From a product to the first addition that is known not to collide with it.
-_COMPARE_CYCLES = 2
+# Both operands and the result pass the RAM's port once.
+ACCESSES_AN_INSTRUCTION = 3
+# Formulas that save products at the price of additions win once a product takes as long as so many of those.
+_CHEAP_ADDITIONS = 6
 
 # The name of the adder's operation behind each of its instructions.
 ADDER_OPERATIONS = {
@@ -34,9 +37,9 @@ def takes_b(opcode: Opcode) -> bool:
 
 
 class WordMultiplier(Multiplier, Protocol):
-    """One that takes the words of `b` in consecutive cycles, and then one of `a` every `a_stride` cycles.
+    """One that takes words in its `operand_cycles`, from 0 on, and gives words in its `result_cycles`.
 
-    The result's words follow one a cycle, from `result_cycle`. See `arithmetic.SystolicMultiplier`.
+    It takes each word of `b` before a later addition can overwrite that. See `arithmetic.SystolicMultiplier`.
     """
 
     @property
@@ -44,9 +47,9 @@ class WordMultiplier(Multiplier, Protocol):
     @property
     def word_count(self) -> int: ...
     @property
-    def a_stride(self) -> int: ...
+    def operand_cycles(self) -> Sequence[int]: ...
     @property
-    def result_cycle(self) -> int: ...
+    def result_cycles(self) -> Sequence[int]: ...
 
 
 class WordAdder(Protocol):
@@ -69,10 +72,15 @@ class SerialMachine(Machine):
 
     multiplier: WordMultiplier
     adder: WordAdder
+    # From a product to the first addition that is known not to collide with it: 2, or 3 for a faster clock.
+    compare_cycles: int = 2
 
     @property
     def costs(self) -> Costs:
-        return Costs(compact=True, cheap_additions=True)
+        addition_cycles = ACCESSES_AN_INSTRUCTION * self.multiplier.word_count
+        return Costs(
+            compact=True, cheap_additions=self.multiplier.interval >= _CHEAP_ADDITIONS * addition_cycles
+        )
 
     @property
     def encoding(self) -> Encoding:
@@ -93,7 +101,7 @@ class SerialMachine(Machine):
         return self.adder.model(ADDER_OPERATIONS[opcode], a, b if takes_b(opcode) else None)
 
     def pace(self) -> "Interlocks":
-        return Interlocks(self.multiplier)
+        return Interlocks(self.multiplier, self.compare_cycles)
 
 
 class Interlocks(Pace):
@@ -103,8 +111,10 @@ class Interlocks(Pace):
     product's destination, or writes its `a`, which is still being read. Anything else waits for both units.
     """
 
-    def __init__(self, multiplier: WordMultiplier) -> None:
-        self._multiplier = multiplier
+    def __init__(self, multiplier: WordMultiplier, compare_cycles: int) -> None:
+        self._multiplier, self._compare_cycles = multiplier, compare_cycles
+        writes = (READ_CYCLES + cycle for cycle in multiplier.result_cycles)
+        self._product_accesses = [*multiplier.operand_cycles, *writes]
         self._product = Instruction(Opcode.NOP)
         self._product_done = self._sum_done = 0
         self._port_taken: set[int] = set()
@@ -116,8 +126,8 @@ class Interlocks(Pace):
         if opcode.value.role is not Role.ADDER or opcode is Opcode.MODULUS or self._collides(instruction):
             cycle = max(cycle, self._product_done)
         if opcode is Opcode.MUL:
-            self._product, self._sum_done = instruction, cycle + _COMPARE_CYCLES
-            self._port_taken = {cycle + 1 + access for access in self._product_accesses()}
+            self._product, self._sum_done = instruction, cycle + self._compare_cycles
+            self._port_taken = {cycle + 1 + access for access in self._product_accesses}
             self.finished = self._product_done = max(self._port_taken) + 1
         elif opcode.value.role is Role.ADDER:
             words = self._multiplier.word_count
@@ -131,11 +141,6 @@ class Interlocks(Pace):
         if takes_b(addition.opcode):
             touched.append(addition.b)
         return self._product.d in touched or self._product.a == addition.d
-
-    def _product_accesses(self) -> list[int]:
-        words, stride = self._multiplier.word_count, self._multiplier.a_stride
-        first_write = READ_CYCLES + self._multiplier.result_cycle
-        return [cycle for word in range(words) for cycle in (word, words + word * stride, first_write + word)]
 
     def _last_access(self, cycle: int, count: int) -> int:
         """The adder gets the port in the cycles that the multiplier leaves."""
