@@ -18,7 +18,7 @@ class _Element(wiring.Component):
     the end of the carry chains.
     """
 
-    load: Signal
+    clear: Signal
     b: Signal
     modulus: Signal
     step: Signal
@@ -34,7 +34,7 @@ class _Element(wiring.Component):
 
     def __init__(self, width: int, *, bypass: bool, highest: bool) -> None:
         self._bypass, self._highest = bypass, highest
-        flags = ("load", "step", "a_bit", "q_bit", "top_bit", "top_bit_arrives")
+        flags = ("clear", "step", "a_bit", "q_bit", "top_bit", "top_bit_arrives")
         super().__init__(
             {
                 **dict.fromkeys(flags, In(1)),
@@ -60,7 +60,7 @@ class _Element(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        b = Signal.like(self.b, reset_less=True)
+        b = self.b
         low = Signal(len(b) - 1, reset_less=True)
         top = Signal(reset_less=True)
         m.d.comb += self.total.eq(Cat(low, Mux(self.top_bit_arrives, self.top_bit, top)))
@@ -78,8 +78,8 @@ class _Element(wiring.Component):
                 m.d.sync += top.eq(self.carries_out.any())
         with m.If(self.top_bit_arrives):
             m.d.sync += top.eq(self.top_bit)
-        with m.If(self.load):
-            m.d.sync += [b.eq(self.b), low.eq(0), top.eq(0)]
+        with m.If(self.clear):
+            m.d.sync += [low.eq(0), top.eq(0)]
         return m
 
 
@@ -120,14 +120,14 @@ class SystolicArray(UnitComponent):
         settings = {"modulus": width} if modulus is None else None
         super().__init__({"word": word_width}, word_width, settings, last=Out(1), result=Out(rounds))
 
-    def _build_row(self, m: Module) -> list[_Element]:
+    def _build_row(self, m: Module, b: Signal) -> list[_Element]:
         modulus = Signal.like(self.result)
         m.d.comb += modulus.eq(self.setting("modulus") if self._modulus is None else Const(self._modulus))
         row = []
         for n, span in enumerate(self._spans):
             element = _Element(span.stop - span.start, bypass=self._bypass, highest=span == self._spans[-1])
             m.submodules[f"element{n}"] = element
-            m.d.comb += [element.b.eq(self.i.payload.word), element.modulus.eq(modulus[span])]
+            m.d.comb += [element.b.eq(b[span]), element.modulus.eq(modulus[span])]
             row.append(element)
         for n, (below, above) in enumerate(pairwise(row), start=1):
             passed = Signal(4, name=f"passed{n}", reset_less=True)
@@ -145,7 +145,9 @@ class SystolicArray(UnitComponent):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        row = self._build_row(m)
+        # Shifting `b` in takes one enable for all words, which lets a full iCE40 pack their flip-flops.
+        b = Signal(len(self._spans) * self._word_width, reset_less=True)
+        row = self._build_row(m, b)
         index = Signal(range(len(row)))
         at_end = Signal()
         m.d.comb += [
@@ -170,7 +172,9 @@ class SystolicArray(UnitComponent):
         with m.FSM():
             with m.State("take b"):
                 m.d.comb += self.i.ready.eq(1)
-                m.d.comb += [element.load.eq(index == n) for n, element in enumerate(row)]
+                m.d.comb += [element.clear.eq(1) for element in row]
+                with m.If(self.i.valid):
+                    m.d.sync += b.eq(Cat(b, self.i.payload.word)[self._word_width :])
                 with m.If(self.i.valid & at_end):
                     m.next = "take a"
             with m.State("take a"):
