@@ -191,7 +191,8 @@ TARGET = Target(
     ),
     pll=Ice40Pll,
     synthesis=Synthesis(
-        synth="synth_ice40 -dsp",
+        # Without the device, ABC maps for the delays of the much faster HX parts.
+        synth="synth_ice40 -dsp -device u",
         # Yosys 0.71 shuffles a block RAM's contents with XORs, so each undefined bit destroys a defined one.
         # `ram_guards` leaves none undefined; this is a second line of defence, which changes no count.
         map_rams=(
