@@ -128,12 +128,13 @@ def _serial(general: Machine) -> Traits:
         product, product, addition, addition, 2 * machine.jump_steps, accesses, additions_a_doubling=1
     )
 
-    # A multiplier that works on words by itself has no registers for whole operands, and counts as the core.
-    is_wrapped = len(cast(MultiplierConfig, machine.multiplier).parts) > 1
-    bits = _SERIAL_CONTROL_WORDS * width + (0 if is_wrapped else machine.modulus.bit_length())
+    # The multiplier that shares the adder's modulus counts as the core.
+    config = cast(MultiplierConfig, machine.multiplier)
+    is_wrapped, is_shared = len(config.parts) > 1, bool(config.settings)
+    bits = _SERIAL_CONTROL_WORDS * width + (machine.modulus.bit_length() if is_shared else 0)
     area = [
         AreaTerm("serial core bit", bits, (4.54, 3.23)),
-        *(_multiplier_area(machine) if is_wrapped else []),
+        *([] if is_shared else _multiplier_area(machine)),
     ]
 
     def memories(size: ProgramSize, target: Target) -> list[Memory]:

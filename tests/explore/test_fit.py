@@ -76,9 +76,20 @@ def test_the_small_boards_get_dsp_cores(board, most):
 
 
 @pytest.mark.slow
+def test_the_icebreaker_gets_all_its_dsp_blocks():
+    core = fit("icebreaker", entries="pairing")
+    assert core.dsp_count == 8 and cycles(core) <= 3_400_000
+
+
+@pytest.mark.slow
 def test_luts_and_flip_flops_must_fit_an_ice40_together():
-    """With 8 DSP blocks they fit apart, but nextpnr packs them into 6,302 cells of 5,280."""
-    assert fit("icebreaker", entries="pairing").dsp_count < 8
+    """With whole operands they fit apart, but not in the cells that they share."""
+    device = find_device("icebreaker")
+    request = fitting.Request(device=device, curve=None)
+    core = get_core("lightweight", target="ice40", multiplier="word-serial", dsp_budget=1, entries="pairing")
+    used = resources_of(core, compiled_size(core))
+    device.check_fit(used)
+    assert not request._fits(core, compiled_size(core))
 
 
 @pytest.mark.parametrize("multiplier", ["solinas", "polynomial"])
