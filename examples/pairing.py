@@ -8,12 +8,15 @@ from amaranth_pairing.flow import Board
 
 from ._boards import Example, Made, core_on
 
+# A listed board that is too small for its example's preset.
+_TOO_SMALL = {("balanced", "icebreaker")}
+
 
 def _example(name: str, summary: str, preset: str, boards: dict[str, float], seed: int = 1) -> Example:
     def make(options: argparse.Namespace, board: Board) -> Made:
         design = Design.of(options)
-        # An example that is named after a core has that one. The other has it only where it is listed.
-        if name != preset and board.name not in boards:
+        # An example that is named after a core has that one. The other has it where it is listed and fits.
+        if name != preset and (board.name not in boards or (preset, board.name) in _TOO_SMALL):
             return core_on(board, design, None)
         if design.core is None and (name == preset or design.device is None):
             design = replace(design, core=preset)
@@ -30,7 +33,7 @@ EXAMPLES = (
         "pairing",
         "The balanced pairing core, or on another board the fastest one that fits.",
         "balanced",
-        {"ulx3s": 60, "arty_a7_100": 80, "nexys_video": 80, "kc705": 80},
+        {"ulx3s": 60, "arty_a7_100": 80, "nexys_video": 80, "kc705": 80, "icebreaker": 36},
         # Routing time depends heavily on the placement, so try others when the design or the tools change.
         seed=5,
     ),
@@ -46,6 +49,8 @@ EXAMPLES = (
             "arty_a7_35": 100,
             "tang_primer_20k": 81,
         },
+        # It fills 95% of the iCEBreaker's cells, and only some seeds find a placement.
+        seed=5,
     ),
     _example(
         "programmable",

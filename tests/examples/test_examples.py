@@ -26,7 +26,8 @@ ROOT = Path(__file__).parents[2]
 def test_both_names_list_the_examples(package):
     listing = subprocess.check_output([sys.executable, "-m", package], cwd=ROOT, text=True)
     assert re.search(
-        r"^pairing +The balanced .*\n +boards: ulx3s, arty_a7_100, nexys_video, kc705\nprogrammable ",
+        r"^pairing +The balanced .*\n"
+        r" +boards: ulx3s, arty_a7_100, nexys_video, kc705, icebreaker\nprogrammable ",
         listing,
         re.M,
     )
