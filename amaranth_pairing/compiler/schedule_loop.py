@@ -1,4 +1,4 @@
-"""Modulo scheduling: each pass through a loop starts while the last results of the one before are on their way.
+"""Modulo scheduling: each pass through a loop starts before the last results of the one before are in.
 
 A pass is cut into two stages of `period` cycles each. The loop's kernel is the first stage of one pass beside
 the second stage of the pass before, so it keeps the multiplier busy where a routine would end in a wait.
@@ -144,7 +144,7 @@ class _Attempt:
         return None
 
     def _reserve(self, table: _Table, before: Sequence[int]) -> dict[int, list[tuple[int, int]]]:
-        """Mark what the end of the pass `before` takes. Returns (unit, time) by when this pass may take it over."""
+        """Mark what the end of the pass `before` takes. Gives (unit, time) when this pass may have it."""
         reserved: dict[int, list[tuple[int, int]]] = {}
         for task in sorted(range(len(before)), key=before.__getitem__):
             unit, latency = self._loop.tasks[task].unit, self._loop.latency(task)
@@ -156,7 +156,7 @@ class _Attempt:
         return reserved
 
     def _place(self, releases: Sequence[int], before: Sequence[int]) -> list[int]:
-        """A pass whose first stage leaves room for the second stage of the one `before`. Empty if it fails."""
+        """A pass whose first stage leaves room for the second of the one `before`. Empty if it fails."""
         loop, period, table = self._loop, self._period, _Table(self._loop, self._period, self._on_grid)
         reserved = self._reserve(table, before)
         times, waiting_for = list(releases), [len(task.inputs) + len(task.after) for task in loop.tasks]
@@ -195,7 +195,7 @@ def _too_early(loop: Loop, times: Sequence[int], period: int) -> Iterator[tuple[
 
 
 class Overlap(NamedTuple):
-    """Each task's cycle in its pass, the cycles from one pass to the next, and those until a pass has ended."""
+    """Each task's cycle in its pass, the cycles from one pass to the next, and those of a whole pass."""
 
     times: Sequence[int]
     period: int
@@ -203,7 +203,7 @@ class Overlap(NamedTuple):
 
 
 def _attempts(loop: Loop, period: int, alone: Sequence[int], count: int) -> Iterator[Overlap]:
-    """Tasks go as early as they can, in the order of a single pass or of several; or about as in the latter."""
+    """Tasks go as early as they can, in the order of one pass or of several; or about as in the latter."""
     shaker, shake = random.Random(period), max(map(loop.latency, range(len(alone))))
     for number in range(count):
         kind, noise = number % 3, shake * shaker.random() * (number >= _KINDS)

@@ -38,7 +38,8 @@ class Sequencer(wiring.Component):
 
     It sees no data, so nothing that it does can depend on any. It runs waits, calls and counted loops
     itself, and passes every other instruction on in the cycle that the compiler gave it: `issues` has
-    its part for each write port, and `terms` the first part's further terms. A jump takes the `jump_steps` of a `Machine`.
+    its part for each write port, and `terms` the first part's further terms. A jump takes the
+    `jump_steps` of a `Machine`.
 
     Members
     -------

@@ -61,7 +61,8 @@ def resources_of(core: NamedCore, size: ProgramSize) -> Resources:
     machine, target, options = core.machine, core.description.family, core.description.datapath.describe()
     traits, is_loadable = traits_of(machine), bool(options.get("loadable"))
     depth = options["instructions"] if is_loadable else size.instructions
-    microcode = Memory(machine.holding(size.registers).encoding.width, cast(int, depth))
+    width = round(machine.holding(size.registers).encoding.width * traits.microcode_share)
+    microcode = Memory(width, cast(int, depth))
     brams = _blocks(microcode, target, is_rom=not is_loadable)
     brams += sum(_blocks(memory, target) for memory in traits.memories(size, target))
     luts = estimate_luts(traits.area, target)

@@ -9,6 +9,7 @@ from amaranth_pairing.compiler.machine import HOST_WORD_BITS, Machine
 from amaranth_pairing.compiler.machines.fused.machine import FusedMachine
 from amaranth_pairing.compiler.machines.serial.machine import SerialMachine
 from amaranth_pairing.compiler.machines.wide.machine import WideMachine
+from amaranth_pairing.cores.fused.registers import bits_in_blocks
 from amaranth_pairing.targets import Target
 
 # A core's control costs as much as this many more bits of its datapath, or of the serial one's word.
@@ -19,6 +20,8 @@ _ADDER_SHARE, _INVERTER_SHARE = 0.2, 0.035
 _INSTRUCTIONS_AN_ADDITION, _LEVELS_AN_ADDITION = {4: 0.42, 6: 0.3, 8: 0.27}, 0.75
 # Conversions and comparisons gain nothing, and they are a larger share of the code than of the cycles.
 _WORDS_A_SLOT = 1.25
+# Of the fused datapath's microcode, in two levels: a half for a long program, and two thirds for a short one.
+_TWO_LEVEL_SHARE = 0.6
 
 
 class Pace(NamedTuple):
@@ -56,12 +59,13 @@ class Memory(NamedTuple):
 
 
 class Traits(NamedTuple):
-    """`memories` are those in block RAM, but for the microcode."""
+    """`memories` are those in block RAM, but for the microcode. That takes `microcode_share` of its bits."""
 
     pace: Pace
     area: list[AreaTerm]
     ffs_a_lut: float
     memories: Callable[[ProgramSize, Target], list[Memory]]
+    microcode_share: float = 1
 
 
 def _multiplier_area(machine: Machine) -> list[AreaTerm]:
@@ -129,14 +133,13 @@ def _fused(general: Machine) -> Traits:
         # Each lane has two banks of slots.
         rows = 2 << (machine.threads - 1).bit_length()
         return [
-            Memory(machine.width, size.registers, machine.threads),
+            Memory(bits_in_blocks(machine.width), size.registers, machine.threads),
             Memory(HOST_WORD_BITS, size.operands * rows, 2 * machine.operand_words),
             Memory(HOST_WORD_BITS * machine.operand_words, size.results * rows),
         ]
 
-    return Traits(
-        pace, [*_multiplier_area(machine), AreaTerm("fused core bit", bits, (162, 95.6))], 1.3, memories
-    )
+    area = [*_multiplier_area(machine), AreaTerm("fused core bit", bits, (162, 95.6))]
+    return Traits(pace, area, 1.3, memories, _TWO_LEVEL_SHARE)
 
 
 def _serial(general: Machine) -> Traits:

@@ -10,7 +10,8 @@ device.py      a part, its capacity, and a family's `Parts`
 synthesis.py   how Yosys maps to a family, and what its cells occupy
 nextpnr.py     how a family is routed and packed
 pll.py         what every PLL offers
-ecp5.py  gowin.py  ice40.py  xc7/  xcup.py   the families; xilinx.py has what the last two share
+placement/     the placer for large designs
+ecp5/  gowin.py  ice40.py  xc7/  xcup.py   the families; xilinx.py has what the last two share
 """
 
 from amaranth_pairing._checks import require_type

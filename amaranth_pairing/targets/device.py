@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import KW_ONLY, asdict, dataclass, field
-from typing import NamedTuple
+from dataclasses import KW_ONLY, asdict, dataclass
 
 from amaranth_pairing.errors import InputError
 
@@ -30,28 +29,6 @@ class Resources:
         return [(_NOUNS[key], f"{number:,}{shares.get(key, '')}") for key, number in asdict(self).items()]
 
 
-class Site(NamedTuple):
-    """Where a cell can be placed: its tile, and nextpnr's name for it."""
-
-    x: int
-    y: int
-    bel: str
-
-
-class Floorplan(NamedTuple):
-    """The sites among which the flow places the cells of two types itself, on a crowded chip.
-
-    It keeps logic off the `gap_bels` with an unconnected `gap_cell` on each.
-    """
-
-    dsp_cell: str
-    dsp_sites: tuple[Site, ...]
-    ram_cell: str
-    ram_sites: tuple[Site, ...]
-    gap_cell: str
-    gap_bels: tuple[str, ...]
-
-
 @dataclass(frozen=True)
 class Device:
     """A part. `options` select a Lattice one in nextpnr; a Xilinx one's `name` is its part in Vivado.
@@ -65,7 +42,6 @@ class Device:
     _: KW_ONLY
     options: tuple[str, ...] = ()
     report_mhz: float = 75
-    floorplan: Floorplan | None = field(default=None, repr=False, hash=False)
 
     def check_fit(self, used: Resources, qualifier: str = "") -> None:
         """Raise `FitError` if the design needs more of anything than the chip has."""

@@ -87,6 +87,19 @@ class Nextpnr:
         """What `arrange` depends on besides its job, for the cache."""
         return ""
 
+    def overstated(self, job: Job) -> str | None:
+        """Why nextpnr's own delays are too long for this job, if so. `delays` then corrects them."""
+        return None
+
+    def packed_netlist(self, job: Job) -> bytes:
+        """The JSON of the job's netlist, once nextpnr has packed it."""
+        packed, pins = job.folder / "packed.json", (job.folder / self.pins_file).exists()
+        inputs = [*self.part_options(job.device), "--json", NETLIST, *(self.pins_options if pins else ())]
+        self.find().run(*inputs, "--pack-only", "--write", packed.name, stage=job.stage("cell packing"))
+        text = packed.read_bytes()
+        packed.unlink()
+        return text
+
     def arrange(self, job: Job) -> list[str]:
         """Make the folder ready for placement, and give any further options."""
         # The default placer packs wide datapaths so tightly that routing them takes many times as long.

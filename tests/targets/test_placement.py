@@ -7,7 +7,8 @@ from collections import defaultdict
 import pytest
 
 from amaranth_pairing._progress import silent
-from amaranth_pairing.targets.xc7.placement import logic, macros, place
+from amaranth_pairing.targets.placement import logic, macros
+from amaranth_pairing.targets.xc7.routing import places_of
 from tests.signoff.fasm_chip import cell
 
 # Two runs of 25 rows, with a clock row between them.
@@ -52,12 +53,9 @@ class Design:
         return result
 
     def places(self, seed=1):
-        placement = place(self.cells, TILES, seed, silent)
-        self.regions = placement.regions
-        assert len(set(placement.bels.values())) == len(placement.bels)
-        found = {
-            name: re.fullmatch(r"X(\d+)Y(\d+)/(.*)", bel).groups() for name, bel in placement.bels.items()
-        }
+        bels, self.regions = places_of(self.cells, TILES, seed, silent)
+        assert len(set(bels.values())) == len(bels)
+        found = {name: re.fullmatch(r"X(\d+)Y(\d+)/(.*)", bel).groups() for name, bel in bels.items()}
         return {name: (int(x), int(y), bel) for name, (x, y, bel) in found.items()}
 
 

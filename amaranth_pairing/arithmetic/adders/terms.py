@@ -62,8 +62,8 @@ class TermAdder(PipelineConfig, UnitConfig):
 
     The terms go by turns to a left and a right half, and the top bits tell which multiple of the modulus to
     take from the halves' sum. Operands and results may exceed the modulus by up to a quarter. With
-    `factor_gain`, each half plus `factor_offset` is also an output, `factor_a` or `factor_b`, which a multiplier can
-    take as it is.
+    `factor_gain`, each half plus `factor_offset` is also an output, `factor_a` or `factor_b`, which a
+    multiplier can take as it is.
 
     `create()` gives a pipelined unit with the operands of a `ModularAdder`, and for each further term
     `term0`, `shift0`, `minus0` and so on. One that is not used must be 0.

@@ -9,7 +9,7 @@ from .compressor import Term
 
 
 def windows(constant: int, longest: int) -> list[tuple[int, int]]:
-    """(odd factor, shift) pairs that sum to the constant. A factor has `longest` bits at most, or is all ones."""
+    """(odd factor, shift) pairs that sum to the constant. Only all ones go beyond `longest` bits."""
     bits = f"{constant:b}"
     pattern = f"1{{{longest + 1},}}|1(?:[01]{{0,{longest - 2}}}1)?" if longest > 1 else "1"
     return [(int(found[0], 2), len(bits) - found.end()) for found in re.finditer(pattern, bits)]

@@ -177,7 +177,7 @@ def plan_homes(
     *,
     may_reorder: bool = False,
 ) -> Layout[OperationT]:
-    """`may_reorder` spares copies, which matters where each one lengthens a pass through an overlapped loop."""
+    """`may_reorder` spares copies, each of which would lengthen a pass through an overlapped loop."""
     planner = _Planner(body, argument_homes, copy)
     planner.place_calls()
     planner.place_results(result_homes, may_reorder)

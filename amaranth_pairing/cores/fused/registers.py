@@ -1,7 +1,7 @@
 """The register file of the fused datapath: twelve read ports and four write ports, from plain block RAM."""
 
 from collections.abc import Sequence
-from typing import cast
+from typing import NamedTuple, cast
 
 from amaranth.hdl import Cat, Module, Mux, Signal, Value
 from amaranth.lib import memory, wiring
@@ -17,6 +17,23 @@ from .timing import SlotClock
 
 # Four inputs fill a LUT6.
 _FAN = 4
+# A block RAM's widest word. So few bits beyond a whole number of them cost less in distributed RAM.
+_BLOCK_WIDTH, _MOST_SPILLED = 36, 6
+_DISTRIBUTED = {"no_rw_check": "1", "ram_style": "distributed"}
+
+
+class Write(NamedTuple):
+    """What a thread's RAM is given."""
+
+    en: Value
+    addr: Value
+    data: Value
+
+
+def bits_in_blocks(width: int) -> int:
+    """How many of a register's bits are in block RAM."""
+    spilled = width % _BLOCK_WIDTH
+    return width - spilled if spilled <= _MOST_SPILLED < width else width
 
 
 def block_ram(m: Module, name: str, width: int, depth: int, init: Sequence[int] = ()) -> memory.Memory:
@@ -71,7 +88,7 @@ class ThreadRegisters(wiring.Component):
     def __init__(self, program: Program) -> None:
         self._machine = machine = cast(FusedMachine, program.machine)
         self._depth, self._init = program.registers_used, program.initial_registers
-        self.write_ports: list[memory.WritePort] = []  # a thread's own, once elaborated
+        self.write_ports: list[Write] = []  # a thread's own, once elaborated
         super().__init__(
             {
                 "ticks": In(machine.threads),
@@ -92,7 +109,22 @@ class ThreadRegisters(wiring.Component):
         writer = clock.table(lambda now: writers[now % WRITERS], f"bus{bus}_writer")
         return _choose(m, self.results, writer, f"bus{bus}", zero=self.wiping)
 
-    def _gather(self, m: Module, clock: SlotClock, words: list[Signal], first: int, column: int) -> Signal:
+    def _thread_ram(self, m: Module, thread: int, write: Write, source: Value) -> Value:
+        """The word that it reads, two cycles later."""
+        width, cut = self._machine.width, bits_in_blocks(self._machine.width)
+        name, low = f"thread{thread}", [value % (1 << cut) for value in self._init]
+        rams = {name: (block_ram(m, name, cut, self._depth, low), write.data[:cut])}
+        if cut < width:
+            high = [value >> cut for value in self._init]
+            top = memory.Memory(shape=width - cut, depth=self._depth, init=high, attrs=_DISTRIBUTED)
+            m.submodules[f"{name}_top"] = top
+            rams[f"{name}_top"] = top, write.data[cut:]
+        for ram, data in rams.values():
+            port = ram.write_port()
+            m.d.comb += [port.en.eq(write.en), port.addr.eq(write.addr), port.data.eq(data)]
+        return Cat(read_ram(m, ram, source, f"{name}_word") for name, (ram, _) in rams.items())
+
+    def _gather(self, m: Module, clock: SlotClock, words: list[Value], first: int, column: int) -> Signal:
         """Of every fourth thread's words, the one that the four ports from `first` on will need."""
 
         def row(now: int) -> int:
@@ -115,11 +147,8 @@ class ThreadRegisters(wiring.Component):
         buses = [self._write_bus(m, clock, bus) for bus in range(WRITERS)]
         words = []
         for thread in range(machine.threads):
-            ram = block_ram(m, f"thread{thread}", machine.width, self._depth, self._init)
-            write = ram.write_port()
-            m.d.comb += [write.en.eq(enable), write.addr.eq(target), write.data.eq(buses[thread % WRITERS])]
-            self.write_ports.append(write)
-            words.append(read_ram(m, ram, source, f"word{thread}"))
+            self.write_ports.append(write := Write(enable, target, buses[thread % WRITERS]))
+            words.append(self._thread_ram(m, thread, write, source))
             source, target = (
                 registered(m, source, f"source{thread}"),
                 registered(m, target, f"target{thread}"),

@@ -9,6 +9,7 @@ from amaranth_pairing.compiler.isa import Control
 from amaranth_pairing.compiler.machines.fused.isa import BundleEncoding
 
 from ..delay import registered
+from .microcode import fetched
 
 _SEQUENCING_FIELDS = ("control", "wait", "count", "target")
 
@@ -47,10 +48,8 @@ class BundleSequencer(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         encoding, words = self._encoding, self._program.words
-        m.submodules.microcode = microcode = memory.Memory(shape=encoding.width, depth=len(words), init=words)
-        fetch, pc = microcode.read_port(), Signal(range(len(words)))
-        m.d.comb += fetch.addr.eq(pc)
-        instruction = registered(m, fetch.data, "instruction")
+        pc = Signal(range(len(words)))
+        instruction = fetched(m, encoding, words, pc)
         fields = {name: instruction[field] for name, field in encoding.fields.items()}
 
         bits = encoding.offset_bits

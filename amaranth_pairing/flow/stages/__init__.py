@@ -5,6 +5,5 @@ verilog.py     that as Verilog, which is what reports synthesise and exports hol
 synthesis.py   the netlist, and its count of cells
 harness.py     registers around it, so that its ports are timed
 timing.py      its logic delay, without wires
-floorplan.py   the sites of its blocks, on a crowded chip
 routing.py     placing and routing, the clock reached, and the bitstream
 """

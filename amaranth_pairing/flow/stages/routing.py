@@ -16,8 +16,6 @@ from amaranth_pairing.signoff.paths import CriticalPath, Step, critical_path
 from amaranth_pairing.targets import TARGETS, Device, FitError, Resources, get_target
 from amaranth_pairing.targets.nextpnr import BITSTREAM, NETLIST, ROUTED, SDF, Job, Nextpnr
 
-from .floorplan import fix_sites, floorplan_key
-
 DEFAULT_SEED = 1
 _LOG, _REPORT, _ARCHIVE = "routing.log", "routing.json", "routed.zip"
 
@@ -55,8 +53,8 @@ class Routing:
 
     @property
     def caveats(self) -> tuple[str, ...]:
-        caveat = nextpnr_of(self.job.device.target).caveat
-        return (caveat,) if caveat else ()
+        nextpnr = nextpnr_of(self.job.device.target)
+        return tuple(filter(None, (nextpnr.caveat, nextpnr.overstated(self.job))))
 
     def timing(self) -> Timing:
         def work(job: Job, nextpnr: Nextpnr) -> None:
@@ -68,6 +66,8 @@ class Routing:
         folder = self._then("paths", work, "critical-path.*")
         steps = json.loads((folder / "critical-path.json").read_bytes())["steps"]
         path = CriticalPath(tuple(Step(*step) for step in steps))
+        if nextpnr_of(self.job.device.target).overstated(self.job):
+            return Timing(path.mhz, path, folder / "critical-path.log")
         # nextpnr's own figure misses paths, but it may know of limits that we do not.
         clocks = json.loads((self.job.folder / _REPORT).read_bytes())["fmax"].values()
         mhz = min([path.mhz, *(math.floor(clock["achieved"] * 100) / 100 for clock in clocks)])
@@ -125,11 +125,10 @@ def route(
         if pins:
             (folder / nextpnr.pins_file).write_text(pins, encoding="utf-8")
         _check_packing(job, inputs)
-        fix_sites(folder / NETLIST, device, used, seed, progress)
         place_and_route(job, [*options, *nextpnr.arrange(job)])
         _archive(folder)
 
-    recipe = (floorplan_key(device), nextpnr.recipe(), str(nextpnr.static_placer_luts))
+    recipe = (nextpnr.recipe(), str(nextpnr.static_placer_luts))
     key = digest(netlist_key, pins or "", *options, *recipe, nextpnr.find().version)
     return Routing(key, Job(cached_directory("routing", key, fill), device, used, seed, progress))
 

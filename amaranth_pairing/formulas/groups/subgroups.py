@@ -54,7 +54,7 @@ def in_g2(q: TwistPoint, miller_end: Running[TwistField], curve: Curve) -> Flag:
 
 
 class Walk(Generic[F]):
-    """The doublings and additions that an equation asks of some points, which can be taken a few at a time."""
+    """The doublings and additions that an equation asks of some points, to be taken a few at a time."""
 
     def __init__(self, points: tuple[Affine[F], ...], equation: Equation, curve: Curve) -> None:
         self._equation, self._curve = equation, curve
@@ -80,7 +80,7 @@ class Walk(Generic[F]):
             self._state = repeat(1, _add_points, self._state, self._images(term))
 
     def beside(self, count: int, step: Callable[..., State], state: State, *context: object) -> State:
-        """`repeat`, with two of the walk's doublings in each pass, where they fill no more than their slots."""
+        """`repeat`, with two of the walk's doublings in each pass, where they take only their slots."""
         while count and self._runs:
             doublings, terms = self._runs[0]
             passes = min(count, doublings // 2)

@@ -12,7 +12,7 @@ from .quadratic import Quadratic
 from .scaled_square import has_square_plan, scaled_square, square_factor
 from .sextic import Sextic, multiply, multiply_conjugate
 
-# A squaring waits for the one before, for so many product latencies: with `scaled_square`'s plan, and without.
+# A squaring waits for the one before, for so many product latencies: with `scaled_square`, and without.
 _LATENCIES = {True: 1.6, False: 1.15}
 # The chain of products through a decompression, apart from its inversion.
 _RECOVERY_LATENCIES = 9

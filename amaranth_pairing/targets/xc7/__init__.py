@@ -2,7 +2,8 @@
 
 parts.py       their capacities and names
 routing.py     nextpnr's Xilinx back end, and Project X-Ray's packer
-placement/     the site of every cell, which nextpnr would choose badly
+chip.py        the sites, for the placer
+packed.py      the pieces that it seats on them
 """
 
 from .. import xilinx

@@ -2,21 +2,25 @@
 
 import json
 import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from amaranth_pairing._cache import digest, source_digest
+from amaranth_pairing._progress import Progress
 from amaranth_pairing._tools import XILINX_ADVICE, Tool, find_tool
 from amaranth_pairing.errors import ToolError
 from amaranth_pairing.signoff import blocks, paths
-from amaranth_pairing.signoff.netlist import read_cells, top_of
+from amaranth_pairing.signoff.netlist import Cell, read_cells, top_of
 from amaranth_pairing.signoff.xray import delays, frames, prepare
 from amaranth_pairing.signoff.xray.audit import complete_fasm
-from amaranth_pairing.signoff.xray.database import Database
+from amaranth_pairing.signoff.xray.database import Database, Tile
 
 from ..device import Device
 from ..nextpnr import BITSTREAM, NETLIST, ROUTED, Job, Nextpnr
+from ..placement import place
+from .chip import Xc7Chip
+from .packed import Xc7Packed
 from .parts import XC7A200T
-from .placement import Placement, place
 
 # The chips that nextpnr has: the die of each, and the package to assume.
 _CHIPS = {
@@ -30,6 +34,8 @@ _CHIPS = {
 }
 _NAME = re.compile(r"(?P<chip>xc7[a-z]+\d+t?)[il]?(?P<package>[a-z]{3,4}\d+)?(?P<speed>-\d)?", re.IGNORECASE)
 _FASM = "top.fasm"
+_SLICE_BELS = [quarter + bel for quarter in "ABCD" for bel in ("5LUT", "6LUT", "5FF", "FF")]
+_SLICE_BELS += ["F7AMUX", "F7BMUX", "F8MUX"]
 # The router's estimate of the way still to go is under half of the true cost, so at the usual weight of 1.25
 # each long wire's search floods the chip.
 _SETTINGS = {"router2/estimateWeight": "2.5"}
@@ -89,6 +95,23 @@ def _shared(tool: Tool, name: str) -> Path:
     return path
 
 
+def places_of(
+    cells: Mapping[str, Cell], tiles: Sequence[Tile], seed: int, progress: Progress
+) -> tuple[dict[str, str], list[tuple[list[str], list[str]]]]:
+    """The bel of most cells, by name; and sets of cells, each with the bels that nextpnr may give them."""
+    chip = Xc7Chip(tiles)
+    bels, seats = place(Xc7Packed(cells), chip, seed, progress)
+    regions = []
+    for group, at in seats:
+        if group.size == chip.seats:
+            for name in group.bels:
+                del bels[name]
+            # The packer merges the one-bit RAMs by rules of its own, so their slices are only kept free.
+            if not any(name.endswith(("/ADDR", "/SP", "/DP")) for name in group.bels):
+                regions.append((list(group.bels), [chip.bel(at, 0, bel) for bel in _SLICE_BELS]))
+    return bels, regions
+
+
 class _XilinxNextpnr(Nextpnr):
     def refusal(self, device: Device) -> str | None:
         if _chip(device) in _CHIPS:
@@ -122,7 +145,7 @@ class _XilinxNextpnr(Nextpnr):
     def recipe(self) -> str:
         # The placer is steered by the timing. The audit and the frames come after routing.
         steering = (Path(str(module.__file__)).read_bytes() for module in (prepare, delays, blocks, paths))
-        return digest(source_digest("targets/xc7"), *steering)
+        return digest(source_digest("targets/xc7", "targets/placement"), *steering)
 
     def arrange(self, job: Job) -> list[str]:
         design = json.loads((job.folder / NETLIST).read_bytes())
@@ -130,20 +153,14 @@ class _XilinxNextpnr(Nextpnr):
         prepare.prepare_netlist(top["cells"])
         top["settings"] = _SETTINGS
         (job.folder / NETLIST).write_text(json.dumps(design), encoding="utf-8")
-        (job.folder / "placement.json").write_text(json.dumps(self._place(job)), encoding="utf-8")
+        cells = top_of(json.loads(self.packed_netlist(job))["modules"])["cells"]
+        placement = places_of(cells, list(self._database(job.device).tiles.values()), job.seed, job.progress)
+        (job.folder / "placement.json").write_text(json.dumps(placement), encoding="utf-8")
         options = []
         for moment, script in _SCRIPTS.items():
             (job.folder / f"{moment}.py").write_text(script, encoding="utf-8")
             options += [f"--{moment}", f"{moment}.py"]
         return options
-
-    def _place(self, job: Job) -> Placement:
-        packed = job.folder / "packed.json"
-        inputs = [*self.part_options(job.device), "--json", NETLIST, *self.pins_options]
-        self.find().run(*inputs, "--pack-only", "--write", packed.name, stage=job.stage("cell packing"))
-        cells = read_cells(packed)
-        packed.unlink()
-        return place(cells, list(self._database(job.device).tiles.values()), job.seed, job.progress)
 
     def pack(self, job: Job) -> None:
         folder, database = job.folder, self._database(job.device)

@@ -61,7 +61,7 @@ class DigitFoldPlan(ReductionPlan):
         return _resolved(pipe, terms, [0, *edges[2:]], cycle, "cancel")[bits:]
 
     def _fold(self, pipe: Pipeline, low: Number, addend: Number, edges: list[int]) -> list[Number]:
-        """The digits of `low` times their weights, plus `addend`: a sum for each segment, with its guard bits."""
+        """The digits of `low` times their weights, plus `addend`: each segment's sum, with guard bits."""
         shape, digits, steps = self._shape, split(low, self.limb), self.steps // self.rows
         by_row = [digits[row :: self.rows] for row in range(self.rows)]
         addends = [*[None] * (steps - 1), addend]

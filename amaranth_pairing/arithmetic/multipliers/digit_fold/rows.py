@@ -29,7 +29,7 @@ _CHAIN = 3
 
 @dataclass(frozen=True)
 class RowShape:
-    """`rows` digits of `digit` bits a cycle, with weights of `width` bits. The first `2 * pairs` are paired."""
+    """`rows` digits of `digit` bits a cycle, with weights of `width` bits. The first form `pairs`."""
 
     tile: Tile
     width: int
@@ -66,7 +66,7 @@ class RowShape:
 
     @property
     def cross_latency(self) -> int:
-        """From the digits to the terms, by way of that sum. A block with an adder takes it in, a cycle sooner."""
+        """From the digits to the terms, by way of that sum. A block's adder needs it a cycle sooner."""
         return 1 + self.cross_cycles + self.tile.has_adders
 
     @property

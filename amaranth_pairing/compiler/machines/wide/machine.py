@@ -177,7 +177,7 @@ class WideMachine(Machine):
             cheap_additions=gap * adders >= _CHEAP_ADDITIONS[self.adder.terms],
             extras=frozenset(op for op, opcode in _NEEDS.items() if self.offers(opcode)),
             product_latency=round((product.latency + 2 * addition.latency) / gap),
-            inversion_cost=inversion and round(inversion),
+            inversion_cost=None if inversion is None else round(inversion),
             overlaps_passes=has_spare_slots and adders == 1 and not (self.forwarding or self.loadable),
         )
 

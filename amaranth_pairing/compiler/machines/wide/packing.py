@@ -68,7 +68,7 @@ class Packer(Generic[Item]):
         return self.split_at(addends, _best_split(self.limits, tuple(sorted(_factors(addends))))[1])
 
     def split_at(self, addends: Terms[Item], base: int) -> Item:
-        """By Horner's rule, if `base` is not 0: the sum of the quotients, times the base, plus the remainders."""
+        """By Horner's rule, if `base` is not 0: the quotients' sum times the base, plus the remainders."""
         if base:
             quotients = [(int(factor / base), item) for factor, item in addends]
             remainders = [(factor - base * int(factor / base), item) for factor, item in addends]

@@ -1,13 +1,12 @@
-"""Placing a 7-series design, which nextpnr then only routes.
+"""Placing a design, which nextpnr then only routes.
 
 nextpnr's placers let DSP blocks, RAMs and carry chains float to any point, and then drop each on some legal
-site. But the blocks lie in a few columns, and a chain must fit between two clock rows, in the first slice of
-its tiles. They also overrate a step across the chip, and time neither DSP blocks nor carries truly. On a wide
-datapath, more wires then run along one column than it has. Here the tall pieces are always on legal sites,
+site. But the blocks lie in a few lines, and a chain needs a long run of free tiles. On a wide datapath, more
+wires then run along one line than it has. Here the tall pieces are always on legal sites,
 and the wires of the longest paths are kept shortest.
 
 packed.py       the pieces that nextpnr's packer has made: macros, which are tall, and small groups of logic
-chip.py         the sites for both
+chip.py         the sites for both; a family has a subclass of each of these two
 web.py          the wires between them, each with a weight that grows as its path nears the critical one
 springs.py      how those pull the macros together, through the logic between
 macros.py       annealing the macros
@@ -16,18 +15,15 @@ logic.py        gathering the logic around the macros, and annealing it
 """
 
 import random
-from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from amaranth_pairing._progress import Progress
-from amaranth_pairing.signoff.netlist import Cell
-from amaranth_pairing.signoff.xray.database import Tile
 
-from .chip import Chip, Region
+from .chip import Chip, Region, Slice
 from .congestion import relieve
 from .logic import Logic, gather
 from .macros import Macros
-from .packed import Packed
+from .packed import Group, Packed
 from .springs import Walker
 from .web import Web
 
@@ -40,10 +36,10 @@ _EFFORT, _MOST_ATTEMPTS = 640, 4
 
 
 class Placement(NamedTuple):
-    """The bel of most cells, by name; and sets of cells, each with the bels that nextpnr may give them."""
+    """The bel of each cell, by name; and the slice of each group, unless there is no room for them all."""
 
     bels: dict[str, str]
-    regions: list[tuple[list[str], list[str]]]
+    seats: list[tuple[Group, Slice]]
 
 
 class _Layout(NamedTuple):
@@ -56,9 +52,9 @@ class _Layout(NamedTuple):
 
 
 def _lay_out(packed: Packed, chip: Chip, rng: random.Random, progress: Progress) -> _Layout | None:
-    web = Web(packed)
+    web = Web(packed, chip)
     walker = Walker(packed, web, rng)
-    macros = Macros(packed.macros, walker.areas(), chip, rng)
+    macros = Macros(packed.macros, walker.areas(chip), chip, rng)
     if not macros.seat_all():
         return None
     web.reweigh(web.guessed_delays())
@@ -71,13 +67,13 @@ def _lay_out(packed: Packed, chip: Chip, rng: random.Random, progress: Progress)
         progress(f"placement: round {stage + 1} of {_ROUNDS}, critical path about {period / 1000:.1f} ns")
         # After the hottest round, the macros still lie too much at random to tell.
         if stage > 0:
-            relieve(allowances, web)
+            relieve(allowances, web, chip)
     return _Layout(macros, web, allowances, period)
 
 
-def place(cells: Mapping[str, Cell], tiles: Sequence[Tile], seed: int, progress: Progress) -> Placement:
+def place(packed: Packed, chip: Chip, seed: int, progress: Progress) -> Placement:
     """Place a netlist as nextpnr has packed it. What finds no room is left to nextpnr."""
-    rng, packed, chip = random.Random(seed), Packed(cells), Chip(tiles)
+    rng = random.Random(seed)
     attempts = max(1, _EFFORT // max(len(packed.macros), _EFFORT // _MOST_ATTEMPTS))
     layouts: list[_Layout] = []
     for attempt in range(attempts):
@@ -87,11 +83,14 @@ def place(cells: Mapping[str, Cell], tiles: Sequence[Tile], seed: int, progress:
         layouts.append(layout)
     macros, web, allowances, _ = min(layouts, key=lambda layout: layout.period)
 
-    slices = chip.slices(without=macros.chain_tiles())
-    for offered in ([it for it in slices if rng.random() < allowances[it.region]], slices):
-        logic = Logic(packed.groups, offered, web, rng)
+    slices = chip.slices(without=macros.tiles())
+    for offered in (
+        [it for it in slices if rng.random() < allowances[chip.region(it.column, it.row)]],
+        slices,
+    ):
+        logic = Logic(packed.groups, offered, chip, web, rng)
         if logic.seat_all():
             progress(f"placement: {len(packed.groups):,} groups of logic")
             logic.anneal()
-            return Placement(macros.bels() | logic.bels(), logic.whole_slices())
+            return Placement(macros.bels() | logic.bels(), logic.seats())
     return Placement(macros.bels(), [])

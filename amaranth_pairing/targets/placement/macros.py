@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from .chip import CHAIN, COLUMN_WIDTH, Chip, Lane, Region
+from .chip import Chip, Lane, Place, Region
 from .packed import Macro
 from .springs import Spring
 from .web import Web
@@ -35,6 +35,7 @@ class Macros:
         self, macros: Sequence[Macro], areas: Sequence[float], chip: Chip, rng: random.Random
     ) -> None:
         self._macros, self._areas, self._lanes, self._rng = macros, areas, chip.lanes, rng
+        self._column_width = chip.column_width
         self._heights = [len(macro.levels) for macro in macros]
         self._seats = [_Seat(0, 0)] * len(macros)
         self._offsets = list(itertools.accumulate((lane.length for lane in chip.lanes), initial=0))
@@ -48,7 +49,7 @@ class Macros:
     def _nearest_first(self, lane: Lane) -> list[int]:
         def distance(index: int) -> float:
             other = self._lanes[index]
-            return abs(other.column - lane.column) + abs(other.row - lane.row) / 2
+            return 2 * self._column_width * abs(other.column - lane.column) + abs(other.row - lane.row) / 2
 
         return sorted(
             (index for index, other in enumerate(self._lanes) if other.kind is lane.kind), key=distance
@@ -90,7 +91,10 @@ class Macros:
     def _pull(self, number: int) -> None:
         """Bring the ends of a macro's springs to its seat."""
         lane, site = self._lanes[self._seats[number].lane], self._seats[number].site
-        self._xs[number], self._ys[number] = lane.column * COLUMN_WIDTH, lane.row - lane.kind.pitch * site
+        self._xs[number], self._ys[number] = (
+            lane.column * self._column_width,
+            lane.row - lane.kind.pitch * site,
+        )
 
     def _tension(self, number: int) -> float:
         xs, ys = self._xs, self._ys
@@ -169,14 +173,12 @@ class Macros:
         for node, (lane, site, _) in enumerate(self._levels(), web.groups):
             column, row = lane.tile(site)
             # A block's tile is named after the lowest of its rows.
-            web.xs[node], web.ys[node] = column * COLUMN_WIDTH, row - lane.kind.rows // 2
+            web.xs[node], web.ys[node] = column * self._column_width, row - lane.kind.rows // 2
 
-    def chain_tiles(self) -> set[tuple[int, int]]:
-        return {lane.tile(site) for lane, site, _ in self._levels() if lane.kind is CHAIN}
+    def tiles(self) -> set[Place]:
+        return {lane.tile(site) for lane, site, _ in self._levels()}
 
     def bels(self) -> dict[str, str]:
         return {
-            name: "X{}Y{}/".format(*lane.tile(site)) + bel.format(site % lane.kind.sites)
-            for lane, site, level in self._levels()
-            for name, bel in level.items()
+            name: lane.bel(site, bel) for lane, site, level in self._levels() for name, bel in level.items()
         }

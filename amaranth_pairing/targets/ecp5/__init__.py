@@ -1,21 +1,25 @@
-"""Lattice's ECP5."""
+"""Lattice's ECP5: its parts and its PLL.
+
+delays.py    what completes nextpnr's timing
+routing.py   nextpnr's options, and when the flow places a design itself
+chip.py      the 85F's sites, for the placer
+packed.py    the pieces that it seats on them
+"""
 
 import re
-from collections.abc import Collection
 from dataclasses import dataclass
 from fractions import Fraction
 
 from amaranth.hdl import Instance, IOValue, Signal, Value
 
 from amaranth_pairing.errors import UsageError
-from amaranth_pairing.signoff.netlist import Cell
-from amaranth_pairing.signoff.timing import Arc, CellTiming, Delays, Untimed
 
-from .device import Device, Floorplan, Parts, Resources, Site
-from .nextpnr import Nextpnr
-from .pll import buffered, check_range
-from .synthesis import Synthesis, occupying
-from .target import DEFAULT_TILE, Target
+from ..device import Device, Parts, Resources
+from ..pll import buffered, check_range
+from ..synthesis import Synthesis, occupying
+from ..target import DEFAULT_TILE, Target
+from .delays import DELAYS
+from .routing import Ecp5Nextpnr
 
 # LUTs, DSP blocks, block RAMs and packages. nextpnr would give the 12F all of the 25F's, whose die it shares.
 _SIZES = {
@@ -29,35 +33,6 @@ _CHIPS = ("LFE5U-12F", *(f"LFE5{kind}-{size}F" for kind in ("U", "UM", "UM5G") f
 _PLAIN_PACKAGES = ("BG256", "TG144")
 _NEXTPNR_PACKAGES = {"BG": "CABGA", "MG": "CSFBGA", "TG": "TQFP"}
 _PART = re.compile(r"LFE5(U|UM|UM5G)(12|25|45|85)F?(\d)?([A-Z]G\d{3})?[CI]?")
-
-_COLUMNS_85F = (*range(4, 59, 9), *range(69, 115, 9))
-_FLOORPLAN_85F = Floorplan(
-    dsp_cell="MULT18X18D",
-    dsp_sites=tuple(
-        Site(x + z, y, f"X{x + z}/Y{y}/MULT18_{z}")
-        for x in _COLUMNS_85F
-        for z in (0, 1, 4, 5)
-        for y in (10, 34, 58)
-    ),
-    ram_cell="DP16KD",
-    # Every second one, which leaves room for their wires.
-    ram_sites=tuple(
-        Site(x + 2 * z, y, f"X{x + 2 * z}/Y{y}/EBR{z}")
-        for x in _COLUMNS_85F
-        for z in (0, 2)
-        for y in (22, 46, 70, 82)
-    ),
-    gap_cell="TRELLIS_COMB",
-    # Two of the eleven rows between rows of blocks. Carry chains run along the rows, so none is cut.
-    gap_bels=tuple(
-        f"X{x}/Y{y}/SLICE{letter}.K{lut}"
-        for y in range(2, 94)
-        if y % 12 in (2, 6)
-        for x in range(2, 125)
-        for letter in "ABCD"
-        for lut in (0, 1)
-    ),
-)
 
 
 def _device(kind: str, size: str, speed: str | None = None, package: str | None = None) -> Device:
@@ -76,40 +51,12 @@ def _device(kind: str, size: str, speed: str | None = None, package: str | None 
         "ecp5",
         Resources(luts=luts, ffs=luts, dsps=dsps, brams=brams),
         options=(chip_option, "--package", _NEXTPNR_PACKAGES[package[:2]] + package[2:], "--speed", speed),
-        floorplan=_FLOORPLAN_85F if size == "85" else None,
     )
 
 
 def _read_part(spelled: str) -> Device | None:
     match = _PART.fullmatch(spelled.upper())
     return _device(*match.groups()) if match and f"LFE5{match[1]}-{match[2]}F" in _CHIPS else None
-
-
-def _multiplier_timing(cell: Cell, pins: Collection[str], known: CellTiming) -> CellTiming:
-    clocks = (value for name, value in cell["parameters"].items() if re.fullmatch(r"REG_\w+_CLK", name))
-    if any(clock.strip() != "NONE" for clock in clocks):
-        raise Untimed("uses its own registers, and nextpnr then leaves out the multiplication")
-    return known
-
-
-def _lut_timing(cell: Cell, pins: Collection[str], known: CellTiming) -> CellTiming:
-    """A write changes a LUT RAM's output, which nextpnr leaves out. The delay is Project Trellis's."""
-    return CellTiming(known.paths, [Arc("WCK", "F", 929)], known.setups) if "WCK" in pins else known
-
-
-def _falls(cell: Cell, pins: Collection[str]) -> bool:
-    """nextpnr also ties an idle clock to 0 by inverting it, so only a clock with a wire counts."""
-    clocks = {"CLK", "CLKA", "CLKB", "WCK"} & set(pins)
-    return any(cell["parameters"].get(f"{clock}MUX", "").strip() == "INV" for clock in clocks)
-
-
-_DELAYS = Delays(
-    by_nextpnr="TRELLIS_(FF|RAMW)|DP16KD",
-    models={"TRELLIS_COMB": _lut_timing, "MULT18X18D": _multiplier_timing},
-    outside="TRELLIS_IO|DCCA|EHXPLLL|GSR|USRMCLK|OSCG",
-    clock_pins="CLK[AB]?|WCK",
-    falls=_falls,
-)
 
 
 # The PLL's limits in MHz. The lowest input is the phase detector's too, though ecppll lets that go to 3.125.
@@ -239,14 +186,14 @@ TARGET = Target(
             **occupying("brams", 1, "DP16KD PDPW16KD"),
         },
     ),
-    nextpnr=Nextpnr(
+    nextpnr=Ecp5Nextpnr(
         tool="nextpnr-ecp5",
         pins_file="top.lpf",
         pins_options=("--lpf", "top.lpf"),
         packer_options=("--textcfg", "top.config"),
         packer=("ecppack", "--compress", "--input", "top.config", "--bit", "top.bit"),
         suffix=".bit",
-        delays=_DELAYS,
+        delays=DELAYS,
         static_placer_luts=8_000,
         report_device=LFE5U_85F,
     ),

@@ -4,13 +4,10 @@ import math
 import random
 from collections.abc import Hashable, Iterator, Sequence
 
-from .chip import COLUMN_WIDTH, Slice
+from .chip import Chip, Slice
 from .packed import Group
 from .web import Web
 
-_QUARTERS = "ABCD"
-_SLICE_BELS = [quarter + bel for quarter in _QUARTERS for bel in ("5LUT", "6LUT", "5FF", "FF")]
-_SLICE_BELS += ["F7AMUX", "F7BMUX", "F8MUX"]
 # Gathering: the looks at the timing, the sweeps between two, and how far a step overshoots to gain time.
 _LOOKS, _SWEEPS, _OVERSHOOT = 3, 12, 1.5
 # Annealing: the temperatures, each with a look at the timing, and the moves at each. Small designs get more.
@@ -39,13 +36,14 @@ def gather(web: Web) -> float:
 
 
 class Logic:
-    """Where each group sits. Seat `4 * n + q` is quarter `q` of slice `n`; a whole group has all four."""
+    """Where each group sits. A slice's seats are consecutive; a group's first is a multiple of its size."""
 
     def __init__(
-        self, groups: Sequence[Group], slices: Sequence[Slice], web: Web, rng: random.Random
+        self, groups: Sequence[Group], slices: Sequence[Slice], chip: Chip, web: Web, rng: random.Random
     ) -> None:
         self._groups, self._slices, self._web, self._rng = groups, slices, web, rng
-        self._holders: list[int | None] = [None] * (4 * len(slices))
+        self._chip, self._width = chip, chip.seats
+        self._holders: list[int | None] = [None] * (chip.seats * len(slices))
         self._seats = [0] * len(groups)
         # Small numbers compare faster than nets, and 0 goes with any.
         numbers: dict[Hashable, int] = {None: 0}
@@ -62,25 +60,23 @@ class Logic:
         self._pulls = web.pulls()
 
     def _tile_near(self, node: int) -> tuple[int, int]:
-        column = round(self._web.xs[node] / COLUMN_WIDTH)
+        column = round(self._web.xs[node] / self._chip.column_width)
         return self._nearest_rank[max(0, min(column, self._columns[-1]))], round(self._web.ys[node])
 
     def _suits(self, group: int, seat: int) -> bool:
-        """Whether a group goes with the slice, and with the groups in its other quarters."""
-        if self._groups[group].stores and not self._slices[seat // 4].stores:
+        """Whether a group goes with the slice, and with the groups in its other seats."""
+        if self._groups[group].stores and not self._slices[seat // self._width].stores:
             return False
         if controls := self._controls[group]:
-            for other in (seat ^ 1, seat ^ 2, seat ^ 3):
-                if (holder := self._holders[other]) is not None and self._controls[holder] not in (
-                    0,
-                    controls,
-                ):
+            first = seat - seat % self._width
+            for holder in self._holders[first : first + self._width]:
+                if holder is not None and self._controls[holder] not in (0, controls):
                     return False
         return True
 
     def _seat(self, group: int, seat: int) -> None:
-        self._seats[group], it = seat, self._slices[seat // 4]
-        self._web.xs[group], self._web.ys[group] = it.column * COLUMN_WIDTH, it.row
+        self._seats[group], it = seat, self._slices[seat // self._width]
+        self._web.xs[group], self._web.ys[group] = it.column * self._chip.column_width, it.row
 
     def _outwards(self) -> list[tuple[int, int]]:
         """Steps to every tile, the shortest first. Columns of logic are about a row apart."""
@@ -90,23 +86,22 @@ class Logic:
 
     def _free_seats(self, group: int, steps: Sequence[tuple[int, int]]) -> Iterator[range]:
         rank, row = self._tile_near(group)
-        size = 4 if self._groups[group].is_whole else 1
+        size, empty = self._groups[group].size, [None] * self._groups[group].size
         for across, up in steps:
             for number in self._tiles.get((rank + across, row + up), ()):
-                quarters = self._holders[4 * number : 4 * number + 4]
-                if quarters.count(None) >= size:
-                    first = 4 * number + quarters.index(None)
-                    if self._suits(group, first):
-                        yield range(first, first + size)
+                starts = range(self._width * number, self._width * (number + 1), size)
+                first = next((seat for seat in starts if self._holders[seat : seat + size] == empty), None)
+                if first is not None and self._suits(group, first):
+                    yield range(first, first + size)
 
     def seat_all(self) -> bool:
         """Each takes the nearest free seat, the choosy and the urgent first. False if they do not all fit."""
 
-        def precedence(number: int) -> tuple[bool, bool, float]:
+        def precedence(number: int) -> tuple[bool, int, float]:
             group = self._groups[number]
-            return group.stores, group.is_whole, sum(weight for _, weight in self._pulls[number])
+            return group.stores, group.size, sum(weight for _, weight in self._pulls[number])
 
-        if sum(4 if group.is_whole else 1 for group in self._groups) > _MAX_FILL * len(self._holders):
+        if sum(group.size for group in self._groups) > _MAX_FILL * len(self._holders):
             return False
         steps = self._outwards()
         for group in sorted(range(len(self._groups)), key=precedence, reverse=True):
@@ -128,11 +123,10 @@ class Logic:
         return change
 
     def _try_swap(self, home: int, goal: int, allowed: float) -> None:
-        """Swap what two seats hold, or two slices if either has a whole group, unless that costs too much."""
+        """Swap what two seats hold, or as many as the larger group takes, unless that costs too much."""
         holders, groups = self._holders, self._groups
-        pairs = [(home, goal)]
-        if any(holder is not None and groups[holder].is_whole for holder in (holders[home], holders[goal])):
-            pairs = [(home & ~3 | quarter, goal & ~3 | quarter) for quarter in range(4)]
+        size = max(groups[holder].size for holder in (holders[home], holders[goal]) if holder is not None)
+        pairs = [(home - home % size + n, goal - goal % size + n) for n in range(size)]
         moves = {holders[a]: (a, b) for pair in pairs for a, b in (pair, pair[::-1])}
         movers = [(group, *seats) for group, seats in moves.items() if group is not None]
         for a, b in pairs:
@@ -147,6 +141,7 @@ class Logic:
 
     def _sweep(self, moves: int, temperature: float) -> None:
         uniform = self._rng.random  # `randrange` and `choice` would take three times as long.
+        width = self._width
         for _ in range(moves):
             group = int(uniform() * len(self._groups))
             # It tries a seat near its own, or near one of its neighbours.
@@ -155,8 +150,8 @@ class Logic:
                 centre, _ = pulls[int(uniform() * len(pulls))]
             rank, row = self._tile_near(centre)
             if slices := self._tiles.get((rank + int(uniform() * 5) - 2, row + int(uniform() * 7) - 3)):
-                goal = 4 * slices[int(uniform() * len(slices))] + int(uniform() * 4)
-                if goal // 4 != self._seats[group] // 4:
+                goal = width * slices[int(uniform() * len(slices))] + int(uniform() * width)
+                if goal // width != self._seats[group] // width:
                     self._try_swap(self._seats[group], goal, -temperature * math.log(1 - uniform()))
 
     def anneal(self) -> None:
@@ -171,18 +166,15 @@ class Logic:
                 shortest, best = period, list(self._seats)
         self._seats = best
 
+    def seats(self) -> list[tuple[Group, Slice]]:
+        return [
+            (group, self._slices[seat // self._width])
+            for group, seat in zip(self._groups, self._seats, strict=True)
+        ]
+
     def bels(self) -> dict[str, str]:
         return {
-            name: self._slices[seat // 4].bel(bel.format(_QUARTERS[seat % 4]))
-            for group, seat in zip(self._groups, self._seats, strict=True)
+            name: self._chip.bel(at, seat % self._width // group.size * group.size, bel)
+            for (group, at), seat in zip(self.seats(), self._seats, strict=True)
             for name, bel in group.bels.items()
-            if not group.is_whole
         }
-
-    def whole_slices(self) -> list[tuple[list[str], list[str]]]:
-        """The cells of each whole group, and the bels of its slice."""
-        return [
-            (list(group.bels), [self._slices[seat // 4].bel(bel) for bel in _SLICE_BELS])
-            for group, seat in zip(self._groups, self._seats, strict=True)
-            if group.is_whole and group.is_confined
-        ]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from amaranth_pairing.signoff.sdf import Pin
 
-from .chip import CHAIN, DSP, RAM
+from .chip import Chip
 from .packed import Packed
 from .web import MAX_SINKS, Web
 
@@ -19,8 +19,6 @@ _TURNING = 0.5
 _REGISTER_SLACK = 0.3
 # The weakest springs cost much time and change little.
 _WEAKEST = 0.5
-# In tiles. A block takes none from the logic, but it has the wires of several.
-_LEVEL_AREAS = {CHAIN: 0.5, DSP: 6, RAM: 2}
 
 
 class Spring(NamedTuple):
@@ -101,12 +99,12 @@ class Walker:
                 springs[first].append(Spring(second, strength, rises[first, second] / strength))
         return springs
 
-    def areas(self) -> list[float]:
+    def areas(self, chip: Chip) -> list[float]:
         """The tiles that each macro fills, with the logic that will gather around it."""
-        areas = [len(macro.levels) * _LEVEL_AREAS[macro.kind] for macro in self._packed.macros]
+        areas = [len(macro.levels) * macro.kind.area for macro in self._packed.macros]
         for node, group in enumerate(self._packed.groups):
             if ways := self._ways(node):
                 other, _ = self._walk(*self._rng.choice(ways))
                 if other is not None:
-                    areas[self._places[other][0]] += 1 / 2 if group.is_whole else 1 / 8
+                    areas[self._places[other][0]] += group.size / chip.seats_a_tile
         return areas

@@ -4,13 +4,10 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from amaranth_pairing.signoff.blocks import Block
-from amaranth_pairing.signoff.netlist import Cell
 from amaranth_pairing.signoff.paths import TimingGraph
 from amaranth_pairing.signoff.sdf import Pin, Sdf, Wire
-from amaranth_pairing.signoff.timing import Arc, CellTiming
-from amaranth_pairing.signoff.xray.delays import DELAYS
 
+from .chip import Chip
 from .packed import Packed
 
 # Nets with more sinks are enables and addresses, which say nothing of what belongs together.
@@ -35,28 +32,11 @@ class Link(NamedTuple):
     fanout: int
 
 
-def _slice_timing(cell: Cell) -> CellTiming:
-    """Roughly what nextpnr will say of a cell, if it is one that it times."""
-    block = Block(cell["connections"], ["CK"])
-    if cell["type"] == "SLICE_FFX":
-        block.launch("Q", 350)
-        block.setup("D CE SR", 100)
-    elif cell["type"] == "CARRY4":
-        block.path("S DI CYINIT", "carry", 380)
-        block.path("CIN", "carry")
-        block.path("carry", "CO", 135)
-        block.path("carry", "O", 300)
-    elif cell["type"] == "SLICE_LUTX":
-        block.path("A", "O", 125)
-    elif cell["type"] == "SELMUX2_1":
-        block.timing.paths += [Arc(pin, "OUT", 250) for pin in ("0", "1", "S0")]
-    return block.timing
-
-
 class Web:
     """The nodes are the groups, and then each level of each macro. They lie at `xs` and `ys`, in rows."""
 
-    def __init__(self, packed: Packed) -> None:
+    def __init__(self, packed: Packed, chip: Chip) -> None:
+        self._wire_delay = chip.wire_delay
         levels = [level for macro in packed.macros for level in macro.levels]
         nodes = [*(group.bels for group in packed.groups), *levels]
         self.groups = len(packed.groups)
@@ -68,7 +48,9 @@ class Web:
         for net, pins in packed.nets.items():
             driver = node_of.get(net[0])
             # Pads and clocks have no node, and the cells of one macro cannot come closer.
-            far = {pin: node_of[pin[0]] for pin in pins if pin[0] in node_of and "CIN" not in pin[1]}
+            far = {
+                pin: node_of[pin[0]] for pin in pins if pin[0] in node_of and packed.carry_pin not in pin[1]
+            }
             sinks = dict.fromkeys(sink for sink in far.values() if sink != driver)
             if driver is not None:
                 numbers = {sink: number for number, sink in enumerate(sinks, len(self.links))}
@@ -84,8 +66,8 @@ class Web:
             for net, pins in packed.nets.items()
             for pin in pins
         ]
-        known = {name: _slice_timing(cell) for name, cell in packed.cells.items()}
-        graph = TimingGraph(packed.cells, Sdf(wires, known), DELAYS)
+        known = {name: packed.rough_timing(cell) for name, cell in packed.cells.items()}
+        graph = TimingGraph(packed.cells, Sdf(wires, known), packed.delays)
         numbers = {pin: number for number, pin in enumerate(graph.order)}
         # The last of the delays stands for "no link", and is 0.
         self._edges = [
@@ -100,11 +82,11 @@ class Web:
         return [_UNPLACED] * len(self.links)
 
     def delays(self) -> list[float]:
-        """Each link's, in picoseconds, by a fit to routed designs."""
-        xs, ys = self.xs, self.ys
+        """Each link's, in picoseconds."""
+        xs, ys, (base, linear, root, wide_root) = self.xs, self.ys, self._wire_delay
         lengths = (abs(xs[a] - xs[b]) + abs(ys[a] - ys[b]) for a, b, _, _ in self.links)
         return [
-            270 + 22 * length + (150 if link.fanout > MAX_SINKS else 100) * math.sqrt(length)
+            base + linear * length + (wide_root if link.fanout > MAX_SINKS else root) * math.sqrt(length)
             for link, length in zip(self.links, lengths, strict=True)
         ]
 

@@ -1,78 +1,48 @@
-"""What nextpnr's packer has tied together. It does not say so, but its rules are plain."""
+"""The pieces that nextpnr's packer makes of a 7-series design."""
 
-import itertools
-from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping
-from typing import NamedTuple
 
+from amaranth_pairing.signoff.blocks import Block
 from amaranth_pairing.signoff.netlist import Cell
 from amaranth_pairing.signoff.sdf import Pin
+from amaranth_pairing.signoff.timing import Arc, CellTiming
+from amaranth_pairing.signoff.xray.delays import DELAYS
 
-from .chip import CHAIN, DSP, RAM, Kind
+from ..placement.packed import Group, Macro, Packed
+from .chip import CHAIN, DSP, RAM, Xc7Chip
 
 _LUT, _FLIP_FLOP, _MUX = "SLICE_LUTX", "SLICE_FFX", "SELMUX2_1"
 _CASCADES = ("PCIN0", "ACIN0", "BCIN0", "CARRYCASCIN", "MULTSIGNIN")
 
 
-class Macro(NamedTuple):
-    """Cells that lie one above another. Each level has its cells' bels by name; {} is the half of a tile."""
+class Xc7Packed(Packed):
+    """In a macro's bel, {} is the half of a tile, and in a group's the letter of a quarter of a slice.
 
-    kind: Kind
-    levels: list[dict[str, str]]
-
-
-class Group(NamedTuple):
-    """A LUT, a flip-flop or both, which take a quarter of a slice; {} in a bel is the quarter's letter.
-
-    Groups can share a slice if their `controls` are equal or None. A LUT RAM or a tree of multiplexers
-    `is_whole`: it has a slice to itself, within which nextpnr places it. The packer merges the
-    one-bit RAMs by rules of its own, so their slices are only kept free, and `is_confined` is false.
+    A LUT RAM or a tree of multiplexers has a slice to itself, within which nextpnr places it.
     """
 
-    bels: dict[str, str]
-    controls: Hashable
-    stores: bool
-    is_whole: bool = False
-    is_confined: bool = True
-
-
-class Packed:
-    """A netlist's `macros` and `groups`, and its `nets`: each driver's sinks."""
+    carry_pin = "CIN"
+    delays = DELAYS
 
     def __init__(self, cells: Mapping[str, Cell]) -> None:
-        self.cells = cells
         self._order = {name: index for index, name in enumerate(cells)}
-        drivers: dict[int | str, Pin] = {}
-        sinks: dict[int | str, list[Pin]] = defaultdict(list)
-        for name, cell in cells.items():
-            for port, bits in cell["connections"].items():
-                for bit in bits:
-                    if cell["port_directions"][port] == "output":
-                        drivers[bit] = name, port
-                    else:
-                        sinks[bit].append((name, port))
-        self.nets = {driver: sinks[bit] for bit, driver in drivers.items()}
-        self._drivers = {sink: name for (name, _), pins in self.nets.items() for sink in pins}
-        self.macros = list(self._macros())
-        self.groups = list(self._groups())
+        super().__init__(cells)
 
-    def _of_type(self, kind: str) -> list[str]:
-        return [name for name, cell in self.cells.items() if cell["type"].startswith(kind)]
-
-    def _chains(self, kind: str, inputs: Iterable[str]) -> Iterator[list[str]]:
-        names = self._of_type(kind)
-        fed = (pin for pin in itertools.product(names, inputs) if pin in self._drivers)
-        above = {
-            self._drivers[pin]: pin[0]
-            for pin in fed
-            if self.cells[self._drivers[pin]]["type"].startswith(kind)
-        }
-        joined = set(above.values())
-        for first in (name for name in names if name not in joined):
-            chain = [first]
-            while chain[-1] in above:
-                chain.append(above[chain[-1]])
-            yield chain
+    def rough_timing(self, cell: Cell) -> CellTiming:
+        block = Block(cell["connections"], ["CK"])
+        if cell["type"] == "SLICE_FFX":
+            block.launch("Q", 350)
+            block.setup("D CE SR", 100)
+        elif cell["type"] == "CARRY4":
+            block.path("S DI CYINIT", "carry", 380)
+            block.path("CIN", "carry")
+            block.path("carry", "CO", 135)
+            block.path("carry", "O", 300)
+        elif cell["type"] == "SLICE_LUTX":
+            block.path("A", "O", 125)
+        elif cell["type"] == "SELMUX2_1":
+            block.timing.paths += [Arc(pin, "OUT", 250) for pin in ("0", "1", "S0")]
+        return block.timing
 
     def _controls(self, flip_flop: str) -> Hashable:
         cell = self.cells[flip_flop]
@@ -135,10 +105,7 @@ class Packed:
             members = [*members, *self._registers((name, "O6") for name in members)]
             taken.update(members)
             stores = any(map(self._stores, members))
-            may_be_merged = any(name.endswith(("/ADDR", "/SP", "/DP")) for name in members)
-            yield Group(
-                dict.fromkeys(members, ""), None, stores, is_whole=True, is_confined=not may_be_merged
-            )
+            yield Group(dict.fromkeys(members, ""), None, stores, Xc7Chip.seats)
         for lut in (name for name in self._of_type(_LUT) if name not in taken):
             bels, controls = {lut: "{}6LUT"}, None
             readers = (name for name, port in self.nets.get((lut, "O6"), ()) if port == "D")

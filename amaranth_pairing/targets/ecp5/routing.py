@@ -1,0 +1,56 @@
+"""The ECP5 in nextpnr. The flow places a design that crowds an 85F, which nextpnr only packs and routes."""
+
+import json
+from pathlib import Path
+
+from amaranth_pairing._cache import digest, source_digest
+from amaranth_pairing.signoff import blocks, paths
+from amaranth_pairing.signoff.netlist import top_of
+
+from ..nextpnr import NETLIST, Job, Nextpnr
+from ..placement import place
+from .chip import Ecp5Chip
+from .packed import Ecp5Packed
+
+# With more DSP blocks than this, nextpnr's placers put them far from their logic, and routing takes hours.
+_MOST_FREE_DSPS = 52
+_LUTS_OF_THE_85F = 83_640
+# nextpnr's STRENGTH_LOCKED, as a 32-bit attribute.
+_LOCKED = f"{5:032b}"
+
+
+def _is_crowded(job: Job) -> bool:
+    return job.device.capacity.luts == _LUTS_OF_THE_85F and job.used.dsps > _MOST_FREE_DSPS
+
+
+class Ecp5Nextpnr(Nextpnr):
+    def overstated(self, job: Job) -> str | None:
+        doubled = "nextpnr's log counts each carry's delay twice in a design that the flow places"
+        return f"{doubled}, so it shows a lower clock" if _is_crowded(job) else None
+
+    def recipe(self) -> str:
+        # The placer is steered by the timing.
+        steering = (Path(str(module.__file__)).read_bytes() for module in (blocks, paths))
+        return digest(source_digest("targets/ecp5", "targets/placement"), *steering)
+
+    def arrange(self, job: Job) -> list[str]:
+        if not _is_crowded(job):
+            return super().arrange(job)
+        design = json.loads(self.packed_netlist(job))
+        top = top_of(design["modules"])
+        cells = top["cells"]
+        # A packed netlist has lost which cells go together, so nextpnr can only take all places or none.
+        placement = place(Ecp5Packed(cells), Ecp5Chip(), job.seed, job.progress)
+        if not placement.seats:
+            return super().arrange(job)
+        for name, bel in placement.bels.items():
+            cells[name]["attributes"] |= {"NEXTPNR_BEL": bel, "BEL_STRENGTH": _LOCKED}
+        # A port without bits would be lost on the way in, and nextpnr needs a DSP block's unused ones.
+        for bits in (bits for cell in cells.values() for bits in cell["connections"].values() if not bits):
+            bits.append("x")
+        # The others would override the clock and the seed. Without "synth", the ports get buffers again.
+        kept = ("arch.", "synth")
+        top["settings"] = {key: value for key, value in top["settings"].items() if key.startswith(kept)}
+        (job.folder / NETLIST).write_text(json.dumps(design), encoding="utf-8")
+        # The placer is left the pins, and checks that all is legal. It has nothing to cool.
+        return ["--no-pack", "--placer", "sa", "--starttemp", "1e-9"]
