@@ -52,7 +52,7 @@ class Ecp5Chip(Chip):
     seats = seats_a_tile = 8
     wire_delay = WireDelay(680, 36, 130, 200)
     switchbox_pitch = 1
-    tracks = (84, 84)
+    tracks = (100, 100)
 
     def __init__(self) -> None:
         self._tiles = [_place(x, y) for y in _LOGIC_YS for x in _LOGIC_XS]

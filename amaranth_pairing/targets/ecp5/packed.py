@@ -104,8 +104,8 @@ class Ecp5Packed(Packed):
         elif cell["type"] == _LUT:
             block.path("A B C D", "F", 236)
             block.path("A B C D", "FCO", 447)
-            block.path("FCI", "F", 430)
-            # A slice of two takes 71, of which its wires are given all.
+            block.path("FCI", "F", 443)
+            # A slice of two takes 71 ps, which the placer's two wires within it stand for.
             block.path("FCI", "FCO")
             block.path("A B C D", "OFX", 401)
             block.path("F M FXA FXB", "OFX", 200)

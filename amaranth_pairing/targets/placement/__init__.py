@@ -2,8 +2,8 @@
 
 nextpnr's placers let DSP blocks, RAMs and carry chains float to any point, and then drop each on some legal
 site. But the blocks lie in a few lines, and a chain needs a long run of free tiles. On a wide datapath, more
-wires then run along one line than it has. Here the tall pieces are always on legal sites,
-and the wires of the longest paths are kept shortest.
+wires then run along one line than it has. Here the tall pieces are always on legal sites, and the wires
+of the longest paths are kept shortest.
 
 packed.py       the pieces that nextpnr's packer has made: macros, which are tall, and small groups of logic
 chip.py         the sites for both; a family has a subclass of each of these two
@@ -14,6 +14,7 @@ congestion.py   thinning out the regions where wires would be too dense
 logic.py        gathering the logic around the macros, and annealing it
 """
 
+import math
 import random
 from typing import NamedTuple
 
@@ -30,7 +31,7 @@ from .web import Web
 __all__ = ["Placement", "place"]
 
 # The macros' annealing pauses this often, to learn which paths are critical and where wires are dense.
-_ROUNDS = 6
+_ROUNDS = 12
 # Among few macros, one that lies badly sets the clock, and annealing is quick. So they get several tries.
 _EFFORT, _MOST_ATTEMPTS = 640, 4
 
@@ -57,18 +58,23 @@ def _lay_out(packed: Packed, chip: Chip, rng: random.Random, progress: Progress)
     macros = Macros(packed.macros, walker.areas(chip), chip, rng)
     if not macros.seat_all():
         return None
-    web.reweigh(web.guessed_delays())
-    allowances, period = dict.fromkeys(chip.logic_tiles, 1.0), 0.0
+    web.guess()
+    allowances = dict.fromkeys(chip.logic_tiles, 1.0)
+    shortest, best = math.inf, macros.seats()
     for stage in range(_ROUNDS):
         macros.allow(allowances)
         macros.anneal(walker.springs(), stage / _ROUNDS, (stage + 1) / _ROUNDS)
         macros.locate(web)
         period = gather(web)
         progress(f"placement: round {stage + 1} of {_ROUNDS}, critical path about {period / 1000:.1f} ns")
-        # After the hottest round, the macros still lie too much at random to tell.
-        if stage > 0:
+        # In the hottest rounds, the macros still lie too much at random to tell.
+        if stage >= _ROUNDS // 4:
             relieve(allowances, web, chip)
-    return _Layout(macros, web, allowances, period)
+        if stage >= _ROUNDS * 2 // 3 and period < shortest:
+            shortest, best = period, macros.seats()
+    macros.restore(best)
+    macros.locate(web)
+    return _Layout(macros, web, allowances, gather(web))
 
 
 def place(packed: Packed, chip: Chip, seed: int, progress: Progress) -> Placement:

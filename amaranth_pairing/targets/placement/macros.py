@@ -23,7 +23,7 @@ _FILL = 0.65
 _CROWDING_ENERGY = 30
 
 
-class _Seat(NamedTuple):
+class Seat(NamedTuple):
     lane: int
     site: int
 
@@ -37,7 +37,7 @@ class Macros:
         self._macros, self._areas, self._lanes, self._rng = macros, areas, chip.lanes, rng
         self._column_width = chip.column_width
         self._heights = [len(macro.levels) for macro in macros]
-        self._seats = [_Seat(0, 0)] * len(macros)
+        self._seats = [Seat(0, 0)] * len(macros)
         self._offsets = list(itertools.accumulate((lane.length for lane in chip.lanes), initial=0))
         self._holders: list[int | None] = [None] * self._offsets[-1]
         self._xs, self._ys = [0.0] * len(macros), [0.0] * len(macros)
@@ -62,14 +62,14 @@ class Macros:
             return range(height <= lane.reach)
         return range(0, lane.length - height + 1, min(height, lane.kind.sites))
 
-    def _span(self, number: int, seat: _Seat) -> slice:
+    def _span(self, number: int, seat: Seat) -> slice:
         first = self._offsets[seat.lane] + seat.site
         return slice(first, first + self._heights[number])
 
-    def _free_seat(self, number: int, near: _Seat) -> _Seat | None:
+    def _free_seat(self, number: int, near: Seat) -> Seat | None:
         """The nearest in the same lane."""
         sites = sorted(self._starts(number, self._lanes[near.lane]), key=lambda site: abs(site - near.site))
-        seats, empty = (_Seat(near.lane, site) for site in sites), [None] * self._heights[number]
+        seats, empty = (Seat(near.lane, site) for site in sites), [None] * self._heights[number]
         return next((seat for seat in seats if self._holders[self._span(number, seat)] == empty), None)
 
     def _crowd(self, region: Region, area: float) -> float:
@@ -83,7 +83,7 @@ class Macros:
         self._holders[self._span(number, seat)] = [None] * self._heights[number]
         return self._crowd(self._lanes[seat.lane].region, -self._areas[number])
 
-    def _seat(self, number: int, seat: _Seat) -> float:
+    def _seat(self, number: int, seat: Seat) -> float:
         self._seats[number] = seat
         self._holders[self._span(number, seat)] = [number] * self._heights[number]
         return self._crowd(self._lanes[seat.lane].region, self._areas[number])
@@ -104,7 +104,7 @@ class Macros:
             energy += strength * length * (length + _SLACK_ROWS)
         return energy / _SLACK_ROWS
 
-    def _try_move(self, number: int, goal: _Seat, allowed: float) -> None:
+    def _try_move(self, number: int, goal: Seat, allowed: float) -> None:
         """Those in the way go to the lane that it leaves. A rise of energy beyond `allowed` undoes it all."""
         movers = dict.fromkeys([number, *self._holders[self._span(number, goal)]])
         homes = {mover: self._seats[mover] for mover in movers if mover is not None}
@@ -132,7 +132,7 @@ class Macros:
         lanes = self._rng.sample(range(len(self._lanes)), len(self._lanes))
         for number in sorted(range(len(self._macros)), key=self._heights.__getitem__, reverse=True):
             fitting = (lane for lane in lanes if self._lanes[lane].kind is self._macros[number].kind)
-            seat = next(filter(None, (self._free_seat(number, _Seat(lane, 0)) for lane in fitting)), None)
+            seat = next(filter(None, (self._free_seat(number, Seat(lane, 0)) for lane in fitting)), None)
             if seat is None:
                 return False
             self._seat(number, seat)
@@ -161,8 +161,18 @@ class Macros:
             if starts := self._starts(number, self._lanes[lane]):
                 temperature = self._hottest * _COOLING ** (move / moves)
                 self._try_move(
-                    number, _Seat(lane, rng.choice(starts)), -temperature * math.log(1 - rng.random())
+                    number, Seat(lane, rng.choice(starts)), -temperature * math.log(1 - rng.random())
                 )
+
+    def seats(self) -> list[Seat]:
+        return list(self._seats)
+
+    def restore(self, seats: Sequence[Seat]) -> None:
+        for number in range(len(seats)):
+            self._lift(number)
+        for number, seat in enumerate(seats):
+            self._seat(number, seat)
+            self._pull(number)
 
     def _levels(self) -> Iterator[tuple[Lane, int, dict[str, str]]]:
         for macro, seat in zip(self._macros, self._seats, strict=True):

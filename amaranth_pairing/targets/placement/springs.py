@@ -1,5 +1,6 @@
 """How strongly a design pulls its macros together, found by following its signals at random."""
 
+import math
 import random
 from collections import defaultdict
 from collections.abc import Iterator
@@ -19,6 +20,8 @@ _TURNING = 0.5
 _REGISTER_SLACK = 0.3
 # The weakest springs cost much time and change little.
 _WEAKEST = 0.5
+# A path whose links all have this gain is near the critical one.
+_URGENT = 20
 
 
 class Spring(NamedTuple):
@@ -49,7 +52,9 @@ class Walker:
         nets: dict[Pin, _Net] = {}
         self._outputs: list[list[tuple[_Net, int]]] = [[] for _ in web.xs]
         self._inputs: list[list[tuple[_Net, int]]] = [[] for _ in web.xs]
+        self._leaving: list[list[int]] = [[] for _ in web.xs]
         for number, link in enumerate(web.links):
+            self._leaving[link.driver].append(number)
             if link.fanout <= MAX_SINKS:
                 if link.net not in nets:
                     nets[link.net] = _Net([], is_registered=link.net[1] == "Q")
@@ -62,7 +67,7 @@ class Walker:
 
     def _walk(self, net: _Net, link: int, is_forward: bool) -> tuple[int | None, float]:
         """The first node of a macro on one way from a link, if any, and how short that way should be."""
-        registers, gain = 0, self._web.gains[link] if not is_forward else float("inf")
+        registers, gain = 0, self._web.gains[link] if not is_forward else math.inf
         for _ in range(_MAX_WALK):
             if not is_forward and len(net.links) > 1 and self._rng.random() < _TURNING:
                 is_forward = True
@@ -77,6 +82,18 @@ class Walker:
             net, link = self._rng.choice(ways)
         return None, 0
 
+    def _follow(self, link: int) -> tuple[int | None, float]:
+        """The first node of a macro on the most critical way on from a link, and that way's least gain."""
+        gains, gain = self._web.gains, math.inf
+        for _ in range(_MAX_WALK):
+            node, gain = self._web.links[link].sink, min(gain, gains[link])
+            if node in self._places:
+                return node, gain
+            if gain < _URGENT or not self._leaving[node]:
+                break
+            link = max(self._leaving[node], key=gains.__getitem__)
+        return None, 0
+
     def _pulls(self) -> Iterator[tuple[int, int, float]]:
         for node in self._places:
             for way in self._ways(node) * _WALKS_A_NET:
@@ -84,6 +101,12 @@ class Walker:
                 if other is not None:
                     yield node, other, strength / _WALKS_A_NET
                     yield other, node, strength / _WALKS_A_NET
+            # A walk at random would mostly miss the one path that sets the clock.
+            if self._leaving[node]:
+                other, gain = self._follow(max(self._leaving[node], key=self._web.gains.__getitem__))
+                if other is not None and gain >= _URGENT:
+                    yield node, other, gain
+                    yield other, node, gain
 
     def springs(self) -> list[list[Spring]]:
         """Those of each macro, by the gains that the links have now."""

@@ -15,8 +15,12 @@ MAX_SINKS = 40
 # A wire on the critical path gains this much weight at each look, and one at 90% of it under half as much.
 _GAIN, _SHARPNESS = 12, 8
 _LEAST_GAIN = 3
+# The few wires within 2% of the critical path gain far more, since one of them must outpull whole buses.
+_PEAK_GAIN, _PEAK_SHARPNESS = 40, 40
 # The share of its gains that it keeps, so that a path that has been mended does not stretch again.
-_MEMORY = 0.8
+_MEMORY = 0.85
+# The best period so far is raised by this factor at each look, in case it cannot be had again.
+_FORGETTING = 1.01
 _WEAKEST = 0.05
 # In picoseconds: a wire before anything is placed, and one that stays within a slice or a chain.
 _UNPLACED, _INNER = 1200, 40
@@ -57,6 +61,7 @@ class Web:
                 self.links += [Link(driver, sink, net, len(sinks)) for sink in sinks]
                 link_of |= {pin: numbers[sink] for pin, sink in far.items() if sink in numbers}
         self.gains, self._gain = [0.0] * len(self.links), float(_GAIN)
+        self._shortest = math.inf
         self._read_paths(packed, link_of)
 
     def _read_paths(self, packed: Packed, link_of: dict[Pin, int]) -> None:
@@ -78,8 +83,10 @@ class Web:
         self._starts = [graph.starts.get(pin, _NEVER) for pin in graph.order]
         self._ends = [graph.ends.get(pin, _NEVER) for pin in graph.order]
 
-    def guessed_delays(self) -> list[float]:
-        return [_UNPLACED] * len(self.links)
+    def guess(self) -> None:
+        """Weigh the links before anything is placed."""
+        self.reweigh([_UNPLACED] * len(self.links))
+        self._shortest = math.inf
 
     def delays(self) -> list[float]:
         """Each link's, in picoseconds."""
@@ -104,9 +111,12 @@ class Web:
             if behind[source] + time > paths[link]:
                 paths[link] = behind[source] + time
         longest = max(*paths, 1)
+        # Against the best so far, since one path gone astray must not make the others seem safe.
+        self._shortest = min(self._shortest * _FORGETTING, longest)
+        shares = (min(path / self._shortest, 1) for path in paths)
         self.gains = [
-            _MEMORY * gain + self._gain * (path / longest) ** _SHARPNESS
-            for gain, path in zip(self.gains, paths, strict=False)
+            _MEMORY * gain + self._gain * share**_SHARPNESS + _PEAK_GAIN * share**_PEAK_SHARPNESS
+            for gain, share in zip(self.gains, shares, strict=False)
         ]
         return longest
 
