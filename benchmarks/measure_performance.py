@@ -18,7 +18,7 @@ from performance_page import Options, Record, Row, Timed, render
 from amaranth_pairing._files import replace_paths
 from amaranth_pairing._tools import find_tool, progress
 from amaranth_pairing.cli.options import run_command
-from amaranth_pairing.cores import get_core
+from amaranth_pairing.cores import NamedCore, get_core
 from amaranth_pairing.errors import ToolError
 from amaranth_pairing.flow import KnownAnswer, report
 from amaranth_pairing.host import connect
@@ -49,6 +49,7 @@ DESIGNS = (
     _fastest("balanced", "xc7", "arty_a7_100", "digit-fold", 240),
     _fastest("balanced", "xc7", "arty_a7_35", "digit-fold", 90),
     _fastest("balanced", "ecp5", "orangecrab", "word-serial", 28),
+    _fastest("lightweight", "ice40", "icebreaker", "word-serial", 8),
     Design("balanced", "bn254", "ecp5"),
     *(Design("throughput", curve, "xcup") for curve in ("bls12-381", "bn254", "bn254n")),
     Design("throughput", "bn254n", "xc7"),
@@ -67,9 +68,16 @@ DESIGNS = (
 )
 
 
+def _core_of(core: str, curve: str, target: str, options: Options | None) -> NamedCore:
+    if options is None:
+        return get_core(core, curve, target)
+    multiplier, budget, entries = options["multiplier"], options["dsp_budget"], options["entries"]
+    return get_core(core, curve, target, multiplier=multiplier, dsp_budget=budget, entries=entries)
+
+
 def measure(design: Design) -> Row:
     progress(f"== {' '.join(design[:3])}")
-    core = get_core(*design[:3], **design.options or {})
+    core = _core_of(*design[:3], design.options)
     info, known = core.info, KnownAnswer.of_core(core)
     names = [known.entry] if info.holds_secrets else [f"{known.entry}-trusted", known.entry]
     cycles = []
@@ -138,8 +146,8 @@ def processor() -> str:
 def regressions(rows: Iterable[Row]) -> Iterator[str]:
     """Each entry point that now takes more cycles a case than `rows` record, or is gone."""
     for row in rows:
-        label = [row[key] for key in ("core", "curve", "target")]
-        info = get_core(*label, **row.get("options") or {}).info
+        label = row["core"], row["curve"], row["target"]
+        info = _core_of(*label, row.get("options")).info
         now = {entry.name: entry.cycles / info.lanes for entry in info.entries}
         for name, cycles in row["entries"].items():
             if name not in now:

@@ -190,7 +190,7 @@ def test_the_page_has_each_routine_and_where_the_time_goes():
         for routine in (program.entries[0].routine, *program.routines)
     ]
     assert sum(float(share.rstrip("%")) for *_, share in rows) == pytest.approx(100, abs=0.5)
-    assert [passes for name, passes, *_ in rows if name.endswith("_x6")][:1] == ["2"]  # of the 13 passes
+    assert [passes for name, passes, *_ in rows if name == "lambda"] == ["13"]
     assert [name for name, _ in Page(draw_schedule(program, "spread", form="html")).tags].count(
         "section"
     ) == 1

@@ -67,7 +67,7 @@ def test_the_full_size_datapath_on_a_real_routine(curve, target):
     assert run_all(core, "f", [f]) == [([value % p for value in expected], 0)]
 
 
-@pytest.mark.parametrize(("curve", "most_cycles"), [("bls12-381", 93_500), ("bn254", 82_300)])
+@pytest.mark.parametrize(("curve", "most_cycles"), [("bls12-381", 59_800), ("bn254", 42_400)])
 def test_the_microcode_on_the_model_and_its_cost(curve, most_cycles):
     core = get_core(curve=curve)
     p, q, value = known_cases(curve)[1]
@@ -78,7 +78,7 @@ def test_the_microcode_on_the_model_and_its_cost(curve, most_cycles):
 
 
 @pytest.mark.parametrize(
-    ("curve", "validation", "further_pair"), [("bls12-381", 0.25, 0.35), ("bn254", 0.01, 0.40)]
+    ("curve", "validation", "further_pair"), [("bls12-381", 0.13, 0.35), ("bn254", 0.01, 0.40)]
 )
 def test_the_cost_of_validation_and_of_a_further_pair(curve, validation, further_pair):
     cycles = {entry.name: entry.cycles for entry in get_core(curve=curve).info.entries}

@@ -20,6 +20,7 @@ from amaranth_pairing.compiler.machines.fused.isa import (
     Term,
 )
 from amaranth_pairing.cores import FusedCore
+from amaranth_pairing.cores.fused import registers
 from amaranth_pairing.formulas import entry_point, repeat, routine
 from tests.compiler.programs import entry, random_program
 from tests.cores.harness import on_rtl
@@ -75,7 +76,13 @@ def register_writes(core, cases):
     return writes, len(busy)
 
 
-def test_every_thread_writes_what_the_model_does_when_it_does():
+def test_only_a_few_bits_beyond_whole_blocks_leave_the_block_ram():
+    assert [registers.bits_in_blocks(width) for width in (4, 35, 272, 396, 400)] == [4, 35, 272, 396, 396]
+
+
+@pytest.mark.parametrize("most_spilled", [0, 35])
+def test_every_thread_writes_what_the_model_does_when_it_does(most_spilled, monkeypatch):
+    monkeypatch.setattr(registers, "_MOST_SPILLED", most_spilled)
     tile = get_target("xc7").tile
     core = FusedCore(name="test", modulus=WIDE, tile=tile, entry_points=[entry(orbit, 2, 2)], pe_latency=1)
     rng = random.Random(1)

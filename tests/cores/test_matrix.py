@@ -222,7 +222,8 @@ def test_the_budget_is_for_all_multipliers_together():
 
 
 def test_a_second_adder_is_one_more_item_in_the_list():
-    assert get_core(curve=TOY_CURVE, units=["adder"]).machine == get_core(curve=TOY_CURVE, adders=2).machine
+    listed = get_core(curve=TOY_CURVE, units=["inverter", "adder"])
+    assert listed.machine == get_core(curve=TOY_CURVE, adders=2).machine
 
 
 def test_a_users_program_keeps_its_curve_and_stands_beside_ours():

@@ -30,7 +30,7 @@ def test_each_row_builds_a_multiplier_with_its_figures(explore):
     assert explore("--modulus 2^61-1 --dsps 24 --target xc7 --mhz 50") == 0
     rows = explore.rows()
     kinds = {row["design"].split()[0] for row in rows}
-    assert kinds == {"montgomery", "word-serial", "solinas", "qpmm", "systolic"}
+    assert kinds == {"montgomery", "digit-fold", "word-serial", "solinas", "qpmm", "systolic"}
     for row in rows:
         config = eval(row["build"], {"build": build})
         assert (

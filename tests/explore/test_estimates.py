@@ -68,6 +68,7 @@ def test_every_kind_of_core_is_a_candidate_where_it_suits():
         "wide-montgomery", "wide-word-serial", "wide-polynomial", "programmable", "fused", "serial",
         "wide-qpmm", "wide-systolic", "wide-solinas", "fused-montgomery", "serial-montgomery",
         "serial-word-serial", "serial-qpmm", "serial-solinas", "fused-solinas",
+        "wide-digit-fold", "fused-digit-fold", "serial-digit-fold",
     }  # fmt: skip
     assert kinds("bls12-381", 0) == {"serial", "wide-systolic"}
 

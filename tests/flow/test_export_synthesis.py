@@ -33,7 +33,9 @@ def assert_same_hardware(folder, component, target):
     cells = list(json.loads((folder / "d.json").read_bytes())["modules"]["d"]["cells"].values())
     exported, reported = get_target(target).synthesis.count(cells), report(component, target=target)
     assert (exported.dsps, exported.brams) == (reported.dsps, reported.brams)
-    assert exported.luts == pytest.approx(reported.luts, rel=0.03)
+    assert exported.ffs == pytest.approx(reported.ffs, rel=0.01)
+    # The order of its cells sways how many wide LUTs ABC makes of a small design.
+    assert exported.luts == pytest.approx(reported.luts, rel=0.03, abs=100)
     for kind in reported.cells:
         if "RAM" in kind or "DPR" in kind:
             assert sum(cell["type"] == kind for cell in cells) == reported.cells[kind], kind
