@@ -17,6 +17,7 @@ from performance_page import Options, Record, Row, Timed, render
 
 from amaranth_pairing._files import replace_paths
 from amaranth_pairing._tools import find_tool, progress
+from amaranth_pairing.bus import CoreArray
 from amaranth_pairing.cli.options import run_command
 from amaranth_pairing.cores import NamedCore, get_core
 from amaranth_pairing.errors import ToolError
@@ -28,19 +29,22 @@ PAGE = Path(__file__).parents[1] / "docs/performance.md"
 
 
 class Design(NamedTuple):
-    """It is routed if it has a `device`. `options` are further arguments of `get_core`."""
+    """It is routed if it has a `device`. `options` are for `get_core`, and `cores` makes an array."""
 
     core: str
     curve: str
     target: str
     device: str | None = None
     options: Options | None = None
+    cores: int | None = None
 
 
-def _fastest(core: str, target: str, board: str, multiplier: str, dsp_budget: int) -> Design:
+def _fastest(
+    core: str, target: str, board: str, multiplier: str, dsp_budget: int, cores: int | None = None
+) -> Design:
     """What `--device BOARD --entries pairing` chooses, which a test holds it to."""
     options = Options(multiplier=multiplier, dsp_budget=dsp_budget, entries="pairing")
-    return Design(core, "bls12-381", target, board, options)
+    return Design(core, "bls12-381", target, board, options, cores)
 
 
 DESIGNS = (
@@ -88,15 +92,15 @@ def measure(design: Design) -> Row:
             if (result.value, result.cycles) != (known.outputs, info.entry(name).cycles):
                 raise ToolError(f"{name} gives another value or another count than its model")
             cycles.append(result.cycles)
+    hardware = CoreArray(core, design.cores) if design.cores else core.create()
     is_routed = design.device is not None
-    built = report(
-        core.create(), target=design.target, device=design.device, route=is_routed, progress=progress
-    )
+    built = report(hardware, target=design.target, device=design.device, route=is_routed, progress=progress)
     return Row(
         core=design.core,
         curve=design.curve,
         target=design.target,
         options=design.options,
+        cores=design.cores,
         board=design.device,
         lanes=info.lanes,
         cycles=cycles[0],

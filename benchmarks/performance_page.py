@@ -17,12 +17,16 @@ class Options(TypedDict):
 
 
 class Row(TypedDict):
-    """One design's measurements. `entries` has the compiler's count for each entry point."""
+    """One design's measurements. `entries` has the compiler's count for each entry point.
+
+    `cores` is the size of an array, whose cycles are those of one core.
+    """
 
     core: str
     curve: str
     target: str
     options: Options | None
+    cores: int | None
     board: str | None
     lanes: int
     cycles: int
@@ -82,11 +86,17 @@ def table(header: str, rows: Iterable[Iterable[object]]) -> str:
 def name(row: Row) -> str:
     options = row["options"]
     size = f" with `{options['multiplier']}` in {options['dsp_budget']} DSP blocks" if options else ""
-    return f"`{row['core']}`{size}, {row['curve']}, `{row['target']}`"
+    count = f"{row['cores']} of " if row["cores"] else ""
+    return f"{count}`{row['core']}`{size}, {row['curve']}, `{row['target']}`"
 
 
 def per_case(row: Row, key: str = "cycles") -> float:
     return row[key] and row[key] / row["lanes"]
+
+
+def cycles_apart(row: Row) -> float:
+    """From one result to the next, with every lane of every core at work."""
+    return per_case(row) / (row["cores"] or 1)
 
 
 def cycle_cells(row: Row) -> list[object]:
@@ -123,7 +133,7 @@ def time_cells(row: Row, software: dict[str, Timed]) -> list[object]:
     return [
         name(row),
         f"{mhz:.1f} MHz on the {row['device']}" if mhz else "not routed",
-        mhz and duration(per_case(row), mhz),
+        mhz and duration(cycles_apart(row), mhz),
         paper and f"{paper.mhz} MHz on the {paper.device}",
         paper and duration(paper.cycles, paper.mhz),
         timed and f"{timed['library'].partition(' ')[0]}: {duration(1e6, timed['rate'])}",
@@ -133,7 +143,7 @@ def time_cells(row: Row, software: dict[str, Timed]) -> list[object]:
 def board_rows(rows: list[Row], blst: Timed) -> Iterator[list[object]]:
     """Each board's fastest BLS12-381 design, the fastest board first."""
     routed = [
-        (per_case(row) / row["fmax_mhz"], row)
+        (cycles_apart(row) / row["fmax_mhz"], row)
         for row in rows
         if row["fmax_mhz"] and row["curve"] == "bls12-381"
     ]
@@ -142,7 +152,13 @@ def board_rows(rows: list[Row], blst: Timed) -> Iterator[list[object]]:
         if row["board"] not in boards:
             boards.add(row["board"])
             ratio = microseconds * blst["rate"] / 1e6
-            yield [f"`{row['board']}`", name(row), duration(microseconds, 1), f"{ratio:,.2f}"]
+            yield [
+                f"`{row['board']}`",
+                name(row),
+                duration(microseconds, 1),
+                1e6 / microseconds,
+                f"{ratio:,.2f}",
+            ]
 
 
 def array_rows(rows: list[Row]) -> Iterator[list[object]]:
@@ -172,7 +188,8 @@ def render(data: Record) -> str:
         packing=PAPER_PACKING,
         blst=duration(1e6, software["bls12-381"]["rate"]),
         boards=table(
-            "board | design | time (projected) | ours over blst's", board_rows(rows, software["bls12-381"])
+            "board | design | time (projected) | pairings a second | ours over blst's",
+            board_rows(rows, software["bls12-381"]),
         ),
         cycles=table(
             "design | lanes | trusted (simulated) | [validated](validation.md) (simulated) | floor "

@@ -51,7 +51,7 @@ def test_the_other_pairings_repeat_the_record(data):
 
 def test_the_derived_figures(data):
     row = {"core": "throughput", "curve": "bls12-381", "target": "xcup", "lanes": 4, "tools": {}}
-    row |= {"options": None, "board": None}
+    row |= {"options": None, "cores": None, "board": None}
     row |= {"cycles": 80_000, "validated": 100_000, "floor": 64_000, "logic_ns": None, "fmax_mhz": None}
     row |= {"luts": 40_000, "ffs": 160_000, "dsps": 800, "brams": 60}
     text = page.render({**data, "rows": [row]})
@@ -64,14 +64,12 @@ def test_the_derived_figures(data):
 
 def test_each_board_is_held_against_blst_with_its_fastest_design(data):
     row = data["rows"][0] | {"curve": "bls12-381", "lanes": 1, "fmax_mhz": 100.0, "options": None}
-    rows = [
-        row | {"board": board, "cycles": cycles}
-        for board, cycles in (("a", 150_000), ("b", 40_000), ("a", 100_000))
-    ]
+    designs = (("a", 150_000, None), ("b", 80_000, 2), ("a", 100_000, None))
+    rows = [row | {"board": board, "cycles": cycles, "cores": cores} for board, cycles, cores in designs]
     lines = list(page.board_rows(rows, {"library": "blst", "rate": 1250}))
-    assert [(board, time, ratio) for board, _, time, ratio in lines] == [
-        ("`b`", "400 µs", "0.50"),
-        ("`a`", "1,000 µs", "1.25"),
+    assert [(board, *figures) for board, _, *figures in lines] == [
+        ("`b`", "400 µs", 2500, "0.50"),
+        ("`a`", "1,000 µs", 1000, "1.25"),
     ]
 
 
@@ -80,7 +78,8 @@ def test_each_board_is_held_against_blst_with_its_fastest_design(data):
     "design", [d for d in measure.DESIGNS if d.options], ids=lambda design: design.device
 )
 def test_a_boards_design_is_the_one_that_fits_best(design):
-    assert fit(design.device, entries="pairing").machine == get_core(*design[:3], **design.options).machine
+    best = fit(design.device, entries="pairing", cores=design.cores)
+    assert best.machine == get_core(*design[:3], **design.options).machine
 
 
 def test_one_more_cycle_fails_the_check(tmp_path, monkeypatch, capsys):

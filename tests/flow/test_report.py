@@ -184,7 +184,9 @@ def test_port_names_are_flat_and_distinct():
 
 
 def test_the_command_prints_the_fields_that_scripts_read(monkeypatch, capsys):
-    monkeypatch.setattr("amaranth_pairing.cli.commands.report.choose", lambda design: (AdderCore(), design))
+    monkeypatch.setattr(
+        "amaranth_pairing.cli.commands.report.choose", lambda design, job: (AdderCore(), design)
+    )
     assert main(["report", "--target", "ice40", "--json"]) == 0
     fields = json.loads(capsys.readouterr().out)
     assert fields["ffs"] >= 3 * 64
@@ -196,6 +198,19 @@ def test_the_command_prints_the_fields_that_scripts_read(monkeypatch, capsys):
 
     assert main(["report", "--target", "ice40"]) == 0
     assert f"{fields['luts']:,} (synthesised)" in capsys.readouterr().out
+
+
+@pytest.mark.large
+def test_an_array_is_measured_whole(capsys):
+    command = ["report", "--target", "ice40", "--multiplier", "montgomery", "--modulus", "1009", "--json"]
+    measured = []
+    for cores in ("1", "2"):
+        assert main([*command, "--cores", cores]) == 0
+        measured.append(json.loads(capsys.readouterr().out))
+    one, two = measured
+    assert (one["cores"], two["cores"], two["cycles"]) == (1, 2, one["cycles"])
+    assert two["dsps"] == 2 * one["dsps"] > 0
+    assert main([*command, "--cores", "0"]) == 3
 
 
 @pytest.mark.parametrize(

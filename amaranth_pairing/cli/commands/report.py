@@ -5,14 +5,16 @@ import contextlib
 import dataclasses
 import json
 
+from amaranth_pairing._checks import require_integer
 from amaranth_pairing._tools import progress
+from amaranth_pairing.bus.streams.array import MAX_CORES, CoreArray
 from amaranth_pairing.cores import CoreInfo
 from amaranth_pairing.cores.single import SingleMultiplier
 from amaranth_pairing.errors import UsageError
 from amaranth_pairing.flow.reporting import Report, check_request, report
 from amaranth_pairing.targets import Resources
 
-from ..design import Design, add_design_options, choose, naming_what_fits
+from ..design import Design, Job, add_design_options, choose, naming_what_fits
 from ..modulus import add_multiplier_options, single_multiplier
 from ..options import Subparsers
 from ..summary import entry_rows, format_rows, path_rows, tool_rows
@@ -23,6 +25,9 @@ def add_parser(subparsers: Subparsers) -> None:
     parser = subparsers.add_parser("report", help=summary, description=summary)
     add_design_options(parser, image=True)
     add_multiplier_options(parser)
+    parser.add_argument(
+        "--cores", type=int, metavar="N", help="an array of N cores behind one stream of jobs"
+    )
     parser.add_argument("--route", action="store_true", help="also place and route (every family but xcup)")
     parser.add_argument("--seed", type=int, default=1, help="the placer's seed (default: 1)")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
@@ -34,30 +39,33 @@ def _handle(options: argparse.Namespace) -> int:
     if (target := design.family) is None:
         raise UsageError("a report needs --target or --device")
     check_request(target, design.part, options.route, options.seed)
-    refusal = contextlib.nullcontext()
-    if hardware := single_multiplier(design, options):
-        info = SingleMultiplier(hardware).info
+    if options.cores is not None:
+        require_integer("cores", options.cores, 1, MAX_CORES)
+    job, refusal = Job(cores=options.cores), contextlib.nullcontext()
+    if hardware := single_multiplier(design, options, options.cores or 1):
+        core = SingleMultiplier(hardware)
     else:
-        hardware, _ = choose(design)
-        info, refusal = hardware.info, naming_what_fits(design, hardware) if design.part else refusal
+        core = hardware = choose(design, job)[0]
+        refusal = naming_what_fits(design, core, job) if design.part else refusal
     progress("elaboration: started")
     with refusal:
         result = report(
-            hardware.create(),
+            hardware.create() if options.cores is None else CoreArray(core, options.cores),
             target=target,
             device=design.part,
             route=options.route,
             seed=options.seed,
             progress=progress,
         )
-    print(_as_json(info, target, result) if options.json else _as_text(info, target, result))
+    print((_as_json if options.json else _as_text)(core.info, options.cores, target, result))
     return 0
 
 
-def _as_json(info: CoreInfo, target: str, result: Report) -> str:
+def _as_json(info: CoreInfo, cores: int | None, target: str, result: Report) -> str:
     first = info.entries[0]
     fields = {
         "core": info.name,
+        "cores": cores or 1,
         "target": target,
         **dataclasses.asdict(result),
         "critical_path": [step._asdict() for step in result.critical_path],
@@ -70,10 +78,11 @@ def _as_json(info: CoreInfo, target: str, result: Report) -> str:
     return json.dumps(fields, default=str)
 
 
-def _as_text(info: CoreInfo, target: str, result: Report) -> str:
+def _as_text(info: CoreInfo, cores: int | None, target: str, result: Report) -> str:
     used = Resources(result.luts, result.ffs, result.dsps, result.brams)
     rows = [
         ("core", f"{info.name}, {info.modulus.bit_length()}-bit modulus, for {target}"),
+        *([("array", f"{cores} cores; the cycles are each one's")] if cores else []),
         *((label, f"{count} (synthesised)") for label, count in used.rows()),
     ]
     if result.logic_ns is not None:
