@@ -53,9 +53,14 @@ def single_multiplier(
         modulus = find_curve(DEFAULT_CURVE if design.curve is None else design.curve).p
     if budget is None and part:
         budget = max(part.capacity.dsps // copies, 1)
-    config = multiplier_alone(
-        kind, modulus, get_target(design.family or DEFAULT_TARGET.name), dsp_budget=budget
-    )
+    try:
+        config = multiplier_alone(
+            kind, modulus, get_target(design.family or DEFAULT_TARGET.name), dsp_budget=budget
+        )
+    except InputError as error:
+        if part and design.dsp_budget is None and copies > 1:
+            raise InputError(f"{error}; {copies} copies share the part's {part.capacity.dsps}") from None
+        raise
     if part:
         part.check_fit(Resources(luts=0, ffs=0, dsps=copies * config.dsp_count, brams=0))
     return config

@@ -17,7 +17,7 @@ from .trace import Call, Node, Trace
 Form = dict[int, int]
 
 # Beyond this, a factor is cheaper as a product with a constant.
-MAX_COEFFICIENT = 64
+_LARGEST_FACTOR = 64
 _IMPOSSIBLE = 1e9
 _MAX_PASSES = 4
 # These bound the work of a trial: the terms of a sum, and the nodes beyond its users that it writes out anew.
@@ -109,7 +109,7 @@ class _Search:
 def _linear(node: Node, modulus: int) -> Form | None:
     if node.op is Op.SCALE:
         factor = (node.immediate + modulus // 2) % modulus - modulus // 2
-        return {node.operands[0]: factor} if abs(factor) <= MAX_COEFFICIENT else None
+        return {node.operands[0]: factor} if abs(factor) <= _LARGEST_FACTOR else None
     if node.op in (Op.ADD, Op.SUB):
         (a, b), sign = node.operands, 1 if node.op is Op.ADD else -1
         return {a: 1, b: sign} if a != b else {a: 2} if sign > 0 else {}

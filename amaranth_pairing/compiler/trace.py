@@ -18,6 +18,7 @@ Kind = TypeVar("Kind", bound=Value)
 
 # A loop body is repeated inside its routine so that one pass overlaps the next, up to this size.
 UNROLL_NODES = 1500
+_TIGHT_NODES, _LONG_LOOP = 24, 100
 MAX_UNROLL = 6
 # Far beyond any call stack.
 _MAX_DEPTH = 32
@@ -243,7 +244,9 @@ class Tracer(Field):
         has_calls = any(isinstance(node, Call) for node in body)
         # What code with randomness hides depends on which values follow each other in a register.
         draws = any(isinstance(node, Node) and node.op is Op.RANDOM for node in body)
-        stays_rolled = has_calls or draws or self.compact or self._costs.overlaps_passes
+        # Modulo scheduling does better, unless a long loop's passes are so short that the jumps count.
+        is_tight = len(body) <= _TIGHT_NODES and count >= _LONG_LOOP
+        stays_rolled = has_calls or draws or self.compact or (self._costs.overlaps_passes and not is_tight)
         unroll = 1 if stays_rolled else min(max(UNROLL_NODES // len(body), 1), MAX_UNROLL)
         for passes, times in ((unroll, count // unroll), (count % unroll, 1)):
             if passes and times:

@@ -258,7 +258,9 @@ def core_from_image(
     """
     require_type("image", image, Image)
     target = image.target if target is None else target
-    if core is None and image.description:
+    # A preset may have changed since, and the image's description has not.
+    names_its_own = core is None or (str(core).lower() == image.core.lower() and not options)
+    if names_its_own and image.description:
         base = {**image.description, "curve": image.curve, "modulus": image.modulus}
         _check_description(base)
         base["target"] = target or base["target"]

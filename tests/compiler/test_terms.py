@@ -114,6 +114,7 @@ def test_balanced_takes_the_terms_that_keep_its_multiplier_busy(options, terms):
     ("options", "message"),
     [
         ({"terms": 3}, 'terms must be 2, 4, 6, 8 or "auto", not 3'),
+        ({"terms": 8.0}, 'terms must be 2, 4, 6, 8 or "auto", not 8.0'),
         ({"terms": 4, "adders": 2}, "an adder of 4 terms must be the only one"),
         ({"terms": 4, "plain_values": True}, "no plain_values"),
         ({"terms": 6, "adder": "compact", "units": ["logic"]}, "only the pipelined adder can take 6 terms"),
@@ -128,3 +129,26 @@ def test_what_cannot_have_more_terms_is_refused(options, message):
 def test_a_composite_modulus_gets_no_inverter():
     units = [len(build_core(f, modulus, core="balanced").machine.all_units) for modulus in (1009, 1011)]
     assert units == [3, 2]
+
+
+def test_a_budget_that_only_two_terms_fit_gets_two():
+    core = get_core("balanced", "bls12-377", multiplier="montgomery", dsp_budget=44)
+    assert (core.machine.adder.terms, core.dsp_count) == (2, 44)
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        lambda s: (s[1], s[0] + s[1]),
+        lambda s: (s[1], s[0] * s[1]),
+        lambda s: (s[0] + s[1] * s[1], s[1] + 1),
+    ],
+)
+def test_a_long_loop_of_a_few_operations_is_no_slower_for_more_terms(step):
+    f = entry_point(lambda x, y: repeat(601, step, (x, y))[0], name="f")
+    more, two = (build_core(f, P, core="balanced", terms=terms) for terms in ("auto", 2))
+    assert more.info.entry("f").cycles < 1.01 * two.info.entry("f").cycles
+    state = 3, 5
+    for _ in range(601):
+        state = tuple(value % P for value in step(state))
+    assert run_model(more.program, "f", {"x": 3, "y": 5}).outputs == {"result": state[0]}

@@ -57,7 +57,7 @@ def programmable(entry_points=ENTRIES, modulus=MODULUS, **parameters):
 
 
 _CORES = {
-    "balanced": lambda: build_core(ENTRIES, MODULUS, core="balanced", target="xc7"),
+    "balanced": lambda: build_core(ENTRIES, FUSED_MODULUS, core="balanced", target="xc7"),
     "programmable": programmable,
     "two-adders": lambda: programmable(adders=2),
     "few-dsp": lambda: build_core(ENTRIES, modulus_of("few-dsp"), core="few-dsp", target="xc7"),
@@ -80,6 +80,8 @@ _CORES = {
     "fused-montgomery": lambda: FusedCore(
         multiplier="montgomery", modulus=FUSED_MODULUS, entry_points=ENTRIES
     ),
+    # Its registers have 37 bits, the last of which is in distributed RAM.
+    "fused-spilled": lambda: FusedCore(modulus=2**18 - 5, tile=TILE, entry_points=ENTRIES),
     "distributed": lambda: compose("wide", distributed_ram=True, modulus=MODULUS, entry_points=ENTRIES),
     "inverter": lambda: compose("wide", units=["inverter"], modulus=FUSED_MODULUS, entry_points=ENTRIES),
 }

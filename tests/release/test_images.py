@@ -9,7 +9,7 @@ import pytest
 
 from amaranth_pairing.compiler import read_image, run_model
 from amaranth_pairing.compiler.image_version1 import UNRECORDED, description_of, migrated_machine
-from amaranth_pairing.cores import CORE_NAMES, compose, core_from_image, get_core
+from amaranth_pairing.cores import CORE_NAMES, build_core, compose, core_from_image, get_core
 from amaranth_pairing.curves import get_curve
 from amaranth_pairing.host import KeyAgreement, connect
 from tests.cores.lock_step import run_on_rtl
@@ -51,7 +51,9 @@ def test_every_machine_that_an_image_describes_can_still_be_built(row):
     "name", ["balanced", "few-dsp", "lightweight", "programmable", "throughput", "x25519"]
 )
 def test_a_users_program_on_the_rtl(name):
-    core = core_from_image(read_image(IMAGES / f"version1-{name}.json"))
+    image = read_image(IMAGES / f"version1-{name}.json")
+    core = core_from_image(image)
+    assert core_from_image(image, core=name).machine == core.machine
     assert core.built_in == ()
     right = list(expected(99, 3, core.info.modulus).values())
     assert run_on_rtl(core, [(99, 3)], "mixed") == [(right, 0)]
@@ -89,6 +91,13 @@ def test_a_presets_program_on_the_rtl(name, tmp_path):
         else:
             P, Q, right = known_cases(core.curve.name)[1]
             assert driver.pairing(P, Q).value == right
+
+
+def test_the_changelogs_options_give_the_earlier_balanced_machine():
+    image = read_image(IMAGES / "version1-balanced.json")
+    options = {"multiplier": "montgomery", "terms": 2, "units": []}
+    core = build_core([], image.modulus, core="balanced", target=image.target, **options).with_image(image)
+    assert core.machine == core_from_image(image).machine
 
 
 def test_the_scalars_become_secret_and_nothing_is_lost(tmp_path):

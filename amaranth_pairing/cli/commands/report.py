@@ -45,7 +45,8 @@ def _handle(options: argparse.Namespace) -> int:
     if hardware := single_multiplier(design, options, options.cores or 1):
         core = SingleMultiplier(hardware)
     else:
-        core = hardware = choose(design, job)[0]
+        core, _ = choose(design, job)
+        hardware = core
         refusal = naming_what_fits(design, core, job) if design.part else refusal
     progress("elaboration: started")
     with refusal:
@@ -57,7 +58,8 @@ def _handle(options: argparse.Namespace) -> int:
             seed=options.seed,
             progress=progress,
         )
-    print((_as_json if options.json else _as_text)(core.info, options.cores, target, result))
+    spelled = _as_json if options.json else _as_text
+    print(spelled(core.info, options.cores, target, result))
     return 0
 
 

@@ -131,7 +131,7 @@ class Wide(Datapath):
         ]:
             if not isinstance(unit, UnitConfig) and unit not in names:
                 raise UsageError(f"unknown {what} {unit!r:.40}; the known ones are {', '.join(names)}")
-        if self.terms not in (2, *TERM_COUNTS, AUTO):
+        if not isinstance(self.terms, int | str) or self.terms not in (2, *TERM_COUNTS, AUTO):
             raise InputError(f'terms must be 2, 4, 6, 8 or "{AUTO}", not {self.terms!r:.20}')
         for name in ("distributed_ram", "holds_secrets", "plain_values", "loadable"):
             if (flag := getattr(self, name)) is not None:
@@ -173,7 +173,10 @@ class Wide(Datapath):
             return self.terms
         if needs_two or description.modulus < LEAST_MODULUS or not self._shift_bits(description):
             return 2
-        fastest = self._multiplier(description, multipliers, TERM_COUNTS[-1])
+        try:
+            fastest = self._multiplier(description, multipliers, TERM_COUNTS[-1])
+        except InputError:
+            return 2  # Sums for operands need a little more room. If two terms fail too, they say why.
         return 2 if fastest.representation == "polynomial" else terms_for(fastest.interval / multipliers)
 
     def _multiplier(self, description: Description, copies: int, terms: int) -> MultiplierConfig:

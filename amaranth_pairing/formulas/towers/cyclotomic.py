@@ -44,6 +44,7 @@ def _part_factor(q: Quadratic[Fq]) -> int:
 
 
 def _square_compressed(state: Compressed[Fq], factor: int = 1) -> Compressed[Fq]:
+    """With the `factor` 1, it is for the multiples that `tripled` works on."""
     b, c = state
     return (
         _square_part(c).times_s().scaled(factor) + b.conjugate().scaled(2),
