@@ -87,8 +87,8 @@ class Nextpnr:
         """What `arrange` depends on besides its job, for the cache."""
         return ""
 
-    def overstated(self, job: Job) -> str | None:
-        """Why nextpnr's own delays are too long for this job, if so. `delays` then corrects them."""
+    def overstated(self, log: Path) -> str | None:
+        """Why nextpnr's own delays are too long in the run of this log, if so. `delays` corrects them."""
         return None
 
     def packed_netlist(self, job: Job) -> bytes:

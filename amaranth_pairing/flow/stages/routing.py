@@ -54,7 +54,7 @@ class Routing:
     @property
     def caveats(self) -> tuple[str, ...]:
         nextpnr = nextpnr_of(self.job.device.target)
-        return tuple(filter(None, (nextpnr.caveat, nextpnr.overstated(self.job))))
+        return tuple(filter(None, (nextpnr.caveat, nextpnr.overstated(self.log))))
 
     def timing(self) -> Timing:
         def work(job: Job, nextpnr: Nextpnr) -> None:
@@ -66,7 +66,7 @@ class Routing:
         folder = self._then("paths", work, "critical-path.*")
         steps = json.loads((folder / "critical-path.json").read_bytes())["steps"]
         path = CriticalPath(tuple(Step(*step) for step in steps))
-        if nextpnr_of(self.job.device.target).overstated(self.job):
+        if nextpnr_of(self.job.device.target).overstated(self.log):
             return Timing(path.mhz, path, folder / "critical-path.log")
         # nextpnr's own figure misses paths, but it may know of limits that we do not.
         clocks = json.loads((self.job.folder / _REPORT).read_bytes())["fmax"].values()

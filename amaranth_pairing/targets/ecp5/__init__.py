@@ -2,6 +2,7 @@
 
 delays.py    what completes nextpnr's timing
 routing.py   nextpnr's options, and when the flow places a design itself
+floorplan.py the sites of the blocks alone, where it does not
 chip.py      the 85F's sites, for the placer
 packed.py    the pieces that it seats on them
 """

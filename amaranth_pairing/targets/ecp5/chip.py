@@ -9,11 +9,11 @@ from ..placement.chip import Chip, Kind, Lane, Place, Slice, WireDelay
 CHAIN, DSP, RAM = Kind("chain", 1, 1, 1), Kind("dsp", 1, 1, 4), Kind("ram", 1, 1, 3)
 
 _WIDTH = 126
-_DSP_YS, _RAM_YS = (10, 34, 58), (22, 46, 70, 82)
+DSP_YS, RAM_YS = (10, 34, 58), (22, 46, 70, 82)
 _LOGIC_XS = range(2, 125)
-_LOGIC_YS = [y for y in range(2, 94) if y not in _DSP_YS + _RAM_YS]
+_LOGIC_YS = [y for y in range(2, 94) if y not in DSP_YS + RAM_YS]
 # Where each run of four DSP blocks or four RAMs begins.
-_BLOCK_XS = (*range(4, 59, 9), *range(69, 115, 9))
+BLOCK_XS = (*range(4, 59, 9), *range(69, 115, 9))
 # A lane for carry chains has so many tiles, of which the longest chain takes 18.
 _RUN = 25
 
@@ -59,8 +59,8 @@ class Ecp5Chip(Chip):
         self.logic_tiles = Counter(self.region(*place) for place in self._tiles)
         self.lanes = [
             *(self._chains(x, y) for y in _LOGIC_YS for x in _LOGIC_XS[::_RUN]),
-            *(self._block(DSP, x + n, y, n) for y in _DSP_YS for x in _BLOCK_XS for n in (0, 1, 4, 5)),
-            *(self._block(RAM, x + 2 * n, y, n) for y in _RAM_YS for x in _BLOCK_XS for n in range(4)),
+            *(self._block(DSP, x + n, y, n) for y in DSP_YS for x in BLOCK_XS for n in (0, 1, 4, 5)),
+            *(self._block(RAM, x + 2 * n, y, n) for y in RAM_YS for x in BLOCK_XS for n in range(4)),
         ]
 
     def _chains(self, x: int, y: int) -> Lane:
