@@ -95,17 +95,17 @@ def _wide(general: Machine) -> Traits:
         # From the X448 and X25519 rows of performance.json.
         datapath = AreaTerm("ladder core bit", bits, (39.5, 28))
     elif machine.multiplier.representation == "polynomial":
-        datapath = AreaTerm("polynomial core bit", bits, (15.4, 9.16))
+        datapath = AreaTerm("polynomial core bit", bits, (15.4, 8.9))
     else:
         datapath = AreaTerm("wide core bit", bits, (13.4, 5.68))
     # With several write ports, each read port looks up which of them wrote a register last.
     table = AreaTerm("port table entry", machine.registers * adders * (adders - 1), (7.3, 0.232))
     further = [
-        AreaTerm("further term bit", terms * machine.width, (3.0, 1.9)),
+        AreaTerm("further term bit", terms * machine.width, (12.1, 6.33)),
         AreaTerm(
             "inverter bit",
             machine.offers(Opcode.INVERT) * machine.width * (not machine.forwarding),
-            (7.0, 5.0),
+            (1.54, 4.23),
         ),
     ]
     copies = [term._replace(amount=multipliers * term.amount) for term in _multiplier_area(machine)]
@@ -138,7 +138,7 @@ def _fused(general: Machine) -> Traits:
             Memory(HOST_WORD_BITS * machine.operand_words, size.results * rows),
         ]
 
-    area = [*_multiplier_area(machine), AreaTerm("fused core bit", bits, (162, 95.6))]
+    area = [*_multiplier_area(machine), AreaTerm("fused core bit", bits, (162, 95.2))]
     return Traits(pace, area, 1.3, memories, _TWO_LEVEL_SHARE)
 
 

@@ -18,7 +18,7 @@ class DigitFoldMultiplier(MontgomeryMultiplier):
     fewer DSP blocks and fewer cycles, and at long intervals more LUTs. It has that one's parameters.
     """
 
-    luts_a_bit, luts_a_block = (12.0, 11.0), (88.0, 28.0)
+    luts_a_bit, luts_a_block = (29.5, 12.0), (5.91, 33.5)
 
     def _plans(self) -> Iterator[ReductionPlan]:
         for interval in fold_intervals(self.tile, self._residue_bound.bit_length(), self.min_interval):
