@@ -122,7 +122,7 @@ def measure(design: Design) -> Row:
 def time_software() -> dict[str, Timed]:
     """The best of many short runs, in one thread's processor time, so that other work matters little."""
     try:
-        import blspy
+        import blspy  # pyright: ignore[reportMissingImports]
     except ImportError:
         raise ToolError("timing blst needs blspy, which is built for Python 3.12 at the latest") from None
 

@@ -79,8 +79,8 @@ def _find_examples() -> "dict[str, Example | ModuleType]":
 def _add_board_options(parser: argparse.ArgumentParser, example: "Example") -> None:
     add = parser.add_argument
     add("--board", help=f"the board (default: the one with --device, or {next(iter(example.boards))})")
-    clocks = ", ".join(f"{mhz} on the {board}" for board, mhz in example.boards.items())
-    add("--mhz", type=float, help=f"the clock (default: {clocks})")
+    clocks = ", ".join(f"{mhz} on the {board}" for board, mhz in example.clocks.items())
+    add("--mhz", type=float, help=f"the clock (default: {clocks}; for another design it may be lower)")
     add("--seed", type=int, default=example.seed, help="nextpnr's seed (default: %(default)s)")
     add(
         "--toolchain",
@@ -113,7 +113,6 @@ def _build(example: "Example", options: argparse.Namespace) -> None:
     from amaranth_pairing.cli.summary import format_rows
     from amaranth_pairing.cores import NamedCore
     from amaranth_pairing.flow import BoardTop, build_bitstream, load_bitstream
-    from amaranth_pairing.targets import get_target
 
     from ._summary import board_commands, summary_rows
 
@@ -123,11 +122,11 @@ def _build(example: "Example", options: argparse.Namespace) -> None:
             f"the {example.name} example is for {' and '.join(example.targets)} boards, "
             f"and the {board.name} is an {target} one"
         )
-    usual_mhz = example.boards.get(board.name, get_target(target).cautious_mhz)
-    mhz = usual_mhz if options.mhz is None else options.mhz
     if options.load:
         _check_loading(board, options.toolchain)
     made = example.make(options, board)
+    usual_mhz = example.usual_mhz(board, made)
+    mhz = usual_mhz if options.mhz is None else options.mhz
     top = BoardTop(board, made.core, mhz=mhz)
     if top.mhz != mhz:
         progress(f"The PLL cannot make {mhz:g} MHz; the nearest is {top.mhz:g} MHz.")

@@ -4,7 +4,7 @@ import argparse
 import shutil
 import sysconfig
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from amaranth_pairing.cli.design import Design, choose
@@ -14,7 +14,7 @@ from amaranth_pairing.cores.compose import DEFAULT_CURVE, find_curve
 from amaranth_pairing.cores.core_file import is_core_file
 from amaranth_pairing.flow import Board
 from amaranth_pairing.flow.naming import curve_label, fingerprint
-from amaranth_pairing.targets import TARGET_NAMES
+from amaranth_pairing.targets import TARGET_NAMES, get_target
 
 
 class Made(NamedTuple):
@@ -33,7 +33,11 @@ class Made(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Example:
-    """`boards` has the clock in MHz on each board that it is listed for, the default first."""
+    """`boards` has the clock in MHz on each board that it is listed for, the default first.
+
+    Those clocks leave room for other curves and options. `tuned` has the clocks of the example's own design,
+    which are close to what it reaches with `seed`.
+    """
 
     name: str
     summary: str
@@ -42,6 +46,16 @@ class Example:
     make: Callable[[argparse.Namespace, Board], Made]
     seed: int = 1
     targets: tuple[str, ...] = TARGET_NAMES
+    tuned: Mapping[str, float] = field(default_factory=dict[str, float])
+
+    @property
+    def clocks(self) -> dict[str, float]:
+        """Those of a build that is given only its board."""
+        return {**self.boards, **self.tuned}
+
+    def usual_mhz(self, board: Board, made: Made) -> float:
+        clocks = self.boards if made.words else self.clocks
+        return clocks.get(board.name, get_target(board.device.target).cautious_mhz)
 
 
 def toolkit(*arguments: str) -> list[str]:

@@ -8,15 +8,14 @@ from amaranth_pairing.flow import Board
 
 from ._boards import Example, Made, core_on
 
-# A listed board that is too small for its example's preset.
-_TOO_SMALL = {("balanced", "icebreaker")}
 
-
-def _example(name: str, summary: str, preset: str, boards: dict[str, float], seed: int = 1) -> Example:
+def _example(
+    name: str, summary: str, preset: str, boards: dict[str, float], tuned: dict[str, float], seed: int = 1
+) -> Example:
     def make(options: argparse.Namespace, board: Board) -> Made:
         design = Design.of(options)
-        # An example that is named after a core has that one. The other has it where it is listed and fits.
-        if name != preset and (board.name not in boards or (preset, board.name) in _TOO_SMALL):
+        # An example that is named after a core has that one. The other has it on the boards that it lists.
+        if name != preset and board.name not in boards:
             return core_on(board, design, None)
         if design.core is None and (name == preset or design.device is None):
             design = replace(design, core=preset)
@@ -25,7 +24,9 @@ def _example(name: str, summary: str, preset: str, boards: dict[str, float], see
     def add_options(parser: argparse.ArgumentParser) -> None:
         add_design_options(parser, default_core=preset)
 
-    return Example(name=name, summary=summary, boards=boards, add_options=add_options, make=make, seed=seed)
+    return Example(
+        name=name, summary=summary, boards=boards, tuned=tuned, add_options=add_options, make=make, seed=seed
+    )
 
 
 EXAMPLES = (
@@ -33,7 +34,15 @@ EXAMPLES = (
         "pairing",
         "The balanced pairing core, or on another board the fastest one that fits.",
         "balanced",
-        {"ulx3s": 60, "arty_a7_100": 80, "nexys_video": 80, "kc705": 80, "icebreaker": 36},
+        {"ulx3s": 60, "arty_a7_100": 80, "nexys_video": 80, "kc705": 80},
+        tuned={
+            "ulx3s": 80,
+            "arty_a7_100": 90,
+            "nexys_video": 90,
+            "icebreaker": 36,
+            "arty_a7_35": 90,
+            "orangecrab": 96,
+        },
         # Routing time depends heavily on the placement, so try others when the design or the tools change.
         seed=5,
     ),
@@ -49,6 +58,7 @@ EXAMPLES = (
             "arty_a7_35": 100,
             "tang_primer_20k": 81,
         },
+        tuned={"ulx3s": 80, "orangecrab": 108, "ecpix5": 125, "arty_a7_35": 120},
         # It fills 95% of the iCEBreaker's cells, and only some seeds find a placement.
         seed=5,
     ),
@@ -57,11 +67,13 @@ EXAMPLES = (
         "The programmable core, which loads its curve and its microcode through the serial port.",
         "programmable",
         {"arty_z7_20": 80},
+        tuned={"arty_z7_20": 100},
     ),
     _example(
         "throughput",
         "The throughput pairing core, which computes a batch at a time.",
         "throughput",
         {"vcu118": 125},
+        tuned={},
     ),
 )

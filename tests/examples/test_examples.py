@@ -97,7 +97,7 @@ def test_different_designs_get_different_files(builds):
         assert main(arguments) == 0
         return builds["path"].name
 
-    assert name("pairing") == name("pairing", "--curve", "BLS12_381", "--mhz", "60") == "pairing-ulx3s.bit"
+    assert name("pairing") == name("pairing", "--curve", "BLS12_381", "--mhz", "80") == "pairing-ulx3s.bit"
     assert name("pairing", "--curve", "bn254") == "pairing-ulx3s-bn254.bit"
     assert name("x448", "--plain", "--mhz", "40") == "x448-ulx3s-plain-40mhz.bit"
     assert name("pairing", "--dsp-budget", "90", "--entries", "bls") == "pairing-ulx3s-90dsp-bls.bit"
@@ -106,6 +106,15 @@ def test_different_designs_get_different_files(builds):
     )
     assert name("pairing", "--curve", "bn:7") != name("pairing", "--curve", "bn:-7")
     assert len({name("multiplier"), *(name("multiplier", "--modulus", p) for p in ("13", "17"))}) == 3
+
+
+@pytest.mark.parametrize(
+    ("options", "mhz"),
+    [([], 80), (["--dsp-budget", "90"], 60), (["--board", "orangecrab", "--curve", "bn254"], 50)],
+)
+def test_only_the_examples_own_design_gets_the_tuned_clock(builds, options, mhz):
+    assert main(["pairing", *options]) == 0
+    assert builds["top"].mhz == pytest.approx(mhz, rel=0.02)
 
 
 def test_the_pairing_example_takes_a_curve(builds, capsys):
@@ -240,5 +249,5 @@ def test_the_manual_has_every_listed_build_at_its_clock():
     assert sorted(rows) == sorted(
         (name, board, str(mhz))
         for name, example in _find_examples().items()
-        for board, mhz in getattr(example, "boards", {}).items()
+        for board, mhz in getattr(example, "clocks", {}).items()
     )
