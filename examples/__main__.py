@@ -52,7 +52,7 @@ def _dispatch(argv: Sequence[str] | None) -> int:
         listing.append((name, summary))
         if not is_module:
             _add_board_options(subparser, example)
-            listing.append(("", f"boards: {', '.join(example.boards)}"))
+            listing.append(("", f"boards: {', '.join(example.clocks)}"))
     options = parser.parse_args(argv)
     if options.name is None:
         print(format_rows(listing))

@@ -27,7 +27,7 @@ def test_both_names_list_the_examples(package):
     listing = subprocess.check_output([sys.executable, "-m", package], cwd=ROOT, text=True)
     assert re.search(
         r"^pairing +The balanced .*\n"
-        r" +boards: ulx3s, arty_a7_100, nexys_video, kc705, icebreaker\nprogrammable ",
+        r" +boards: ulx3s, arty_a7_100, nexys_video, kc705, icebreaker, arty_a7_35, orangecrab\nprogrammable ",
         listing,
         re.M,
     )
