@@ -44,7 +44,7 @@ EXAMPLES = (
             "orangecrab": 96,
         },
         # Routing time depends heavily on the placement, so try others when the design or the tools change.
-        seed=5,
+        seed=1,
     ),
     _example(
         "lightweight",

@@ -40,6 +40,8 @@ _USABLE_LOGIC = 0.85
 _CELLS_EACH, _USABLE_CELLS = 0.82, 0.95
 # The shares of the estimated logic and of the counted RAM that synthesis does not get below.
 _SURE_LOGIC, _SURE_RAM = 0.7, 0.85
+# The open flow has routed no core of more DSP blocks; on the fused one, its router does not end.
+_ROUTABLE_DSPS = 240
 _NO_PROGRAM = ProgramSize(instructions=1, registers=1, constants=1, operands=1, results=1)
 
 Names = tuple[str, ...]
@@ -149,13 +151,20 @@ class Request:
 
         try:
             for core in shrinking(make, most) if scalable else [make(None)]:
-                if core.dsp_count <= most and self._fits(core, _NO_PROGRAM):
+                if core.dsp_count <= most and self._may_route(core) and self._fits(core, _NO_PROGRAM):
                     cycles = timed_work(core).cycles / core.machine.threads
                     yield cycles, kind._replace(dsp_budget=core.description.dsp_budget)
         except ProgramError:
             raise
         except (InputError, UsageError):
             return  # The multiplier does not suit this datapath, curve or family.
+
+    def _may_route(self, core: NamedCore) -> bool:
+        """One who names a multiplier or a budget, or a part for another tool, may have any size."""
+        nextpnr = core.description.family.nextpnr
+        is_ours = nextpnr is not None and nextpnr.refusal(self.device) is None
+        is_free_choice = self.multiplier is None and self.dsp_budget is None
+        return not (is_ours and is_free_choice and core.dsp_count > _ROUTABLE_DSPS)
 
     def _fits(self, core: NamedCore, size: ProgramSize) -> bool:
         used, capacity = _with_links(resources_of(core, size), self.cores or 1), self.device.capacity

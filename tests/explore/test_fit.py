@@ -48,6 +48,16 @@ def test_constraints_and_arrays_narrow_the_choice():
     assert 0 < 7 * fit("orangecrab", curve=TOY_CURVE, entries="g1-add", cores=7).dsp_count <= 28
 
 
+def test_a_core_too_large_to_route_is_chosen_only_on_request_or_for_another_tool(monkeypatch):
+    monkeypatch.setattr(fitting, "_ROUTABLE_DSPS", 1)
+    monkeypatch.setattr(fitting.Request, "choose", fitting.Request._search)  # past the cache
+
+    def dsps(board, **options):
+        return fit(board, curve=TOY_CURVE, entries="g1-add", **options).dsp_count
+
+    assert dsps("nexys_video") <= 1 < min(dsps("nexys_video", dsp_budget=99), dsps("kc705"))
+
+
 def test_too_small_a_part_is_said_to_be():
     with pytest.raises(FitError, match=f"no core for {TOY_CURVE} with pairing fits the LFE5U-25F"):
         fit(part(luts=1000, dsps=1), curve=TOY_CURVE)
@@ -57,11 +67,11 @@ def test_too_small_a_part_is_said_to_be():
 @pytest.mark.parametrize(
     ("name", "curve", "target", "synthesised"),
     [
-        ("balanced", "bls12-381", "ecp5", 59),
+        ("balanced", "bls12-381", "ecp5", 89),
         ("lightweight", "bls12-381", "ice40", 28),
         ("programmable", "bn254b", "xc7", 56),
-        ("few-dsp", "bn258", "xc7", 47),
-        ("throughput", "bn254n", "xcup", 224),
+        ("few-dsp", "bn258", "xc7", 45),
+        ("throughput", "bn254n", "xcup", 185),
     ],
 )
 def test_block_rams_are_counted_much_as_synthesis_has_them(name, curve, target, synthesised):

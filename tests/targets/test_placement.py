@@ -123,3 +123,25 @@ def test_what_finds_no_room_is_left_to_nextpnr():
     assert design.places().keys() == {name for name in design.cells if name.startswith("chain")}
     design.chain("tall", 51, 1)
     assert design.places() == {}
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_each_core_of_an_array_keeps_to_its_own_part_of_the_chip(seed):
+    design = Design()
+    for core in range(2):
+        [word] = design.add(f"u.core{core}.ram", "RAMB36E1_RAMB36E1", {"CLKARDCLKL": design.clock}, "DOADO0")
+        # As after synthesis, a chain's name does not say whose it is.
+        for name in "ab":
+            word = design.chain(f"sum{core}{name}", 4, word)
+    at = design.places(seed)
+    # The only column of RAMs draws all the chains to the right, but half of the logic is the first core's.
+    assert {at[f"sum0{name}0"][0] for name in "ab"} <= {2, 5}
+    assert {at[f"sum1{name}0"][0] for name in "ab"} <= {8, 40}
+
+
+def test_cores_share_the_chip_if_their_parts_are_too_small():
+    design = Design()
+    for core, count in enumerate((15, 1)):  # a half of the chip has ten
+        for n in range(count):
+            design.add(f"u.core{core}.dsp{n}", "DSP48E1_DSP48E1", {"A0": 1}, "P0")
+    assert len(design.places()) == 16

@@ -9,6 +9,7 @@ packed.py       the pieces that nextpnr's packer has made: macros, which are tal
 chip.py         the sites for both; a family has a subclass of each of these two
 web.py          the wires between them, each with a weight that grows as its path nears the critical one
 springs.py      how those pull the macros together, through the logic between
+zones.py        a part of the chip for each core of an array
 macros.py       annealing the macros
 congestion.py   thinning out the regions where wires would be too dense
 logic.py        gathering the logic around the macros, and annealing it
@@ -27,6 +28,7 @@ from .macros import Macros
 from .packed import Group, Packed
 from .springs import Walker
 from .web import Web
+from .zones import Zones, named_cores, zones_of
 
 __all__ = ["Placement", "place"]
 
@@ -52,13 +54,22 @@ class _Layout(NamedTuple):
     period: float
 
 
+def _seated(packed: Packed, walker: Walker, chip: Chip, rng: random.Random) -> Macros | None:
+    """The macros at random, and each core's in its own zone if there is room for that."""
+    areas, choices = walker.areas(chip), [Zones.whole(packed.macros, chip)]
+    if any((named := named_cores(packed.macros)).values()):
+        choices.insert(0, zones_of(named, walker.springs(), chip))
+    return next(
+        filter(Macros.seat_all, (Macros(packed.macros, areas, it, chip, rng) for it in choices)), None
+    )
+
+
 def _lay_out(packed: Packed, chip: Chip, rng: random.Random, progress: Progress) -> _Layout | None:
     web = Web(packed, chip)
     walker = Walker(packed, web, rng)
-    macros = Macros(packed.macros, walker.areas(chip), chip, rng)
-    if not macros.seat_all():
-        return None
     web.guess()
+    if (macros := _seated(packed, walker, chip, rng)) is None:
+        return None
     allowances = dict.fromkeys(chip.logic_tiles, 1.0)
     shortest, best = math.inf, macros.seats()
     for stage in range(_ROUNDS):

@@ -7,10 +7,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from .chip import Chip, Lane, Place, Region
+from .chip import Chip, Kind, Lane, Place, Region
 from .packed import Macro
 from .springs import Spring
 from .web import Web
+from .zones import Zones
 
 _MOVES_A_MACRO = 2000
 # The last temperature over the first.
@@ -32,28 +33,30 @@ class Macros:
     """Where each macro sits. `areas` are the tiles that they take of their regions."""
 
     def __init__(
-        self, macros: Sequence[Macro], areas: Sequence[float], chip: Chip, rng: random.Random
+        self, macros: Sequence[Macro], areas: Sequence[float], zones: Zones, chip: Chip, rng: random.Random
     ) -> None:
         self._macros, self._areas, self._lanes, self._rng = macros, areas, chip.lanes, rng
-        self._column_width = chip.column_width
+        self._zones, self._column_width = zones, chip.column_width
         self._heights = [len(macro.levels) for macro in macros]
         self._seats = [Seat(0, 0)] * len(macros)
         self._offsets = list(itertools.accumulate((lane.length for lane in chip.lanes), initial=0))
         self._holders: list[int | None] = [None] * self._offsets[-1]
         self._xs, self._ys = [0.0] * len(macros), [0.0] * len(macros)
         self._tiles, self._room = chip.logic_tiles, defaultdict[Region, float](float)
-        self._neighbours = [self._nearest_first(lane) for lane in chip.lanes]
+        self._neighbours = list(map(self._nearest_first, chip.lanes, zones.lanes))
         self._springs: Sequence[Sequence[Spring]] = ()
         self._hottest: float | None = None
 
-    def _nearest_first(self, lane: Lane) -> list[int]:
+    def _lanes_of(self, kind: Kind, zone: int) -> list[int]:
+        zones = self._zones.lanes
+        return [index for index, lane in enumerate(self._lanes) if lane.kind is kind and zones[index] == zone]
+
+    def _nearest_first(self, lane: Lane, zone: int) -> list[int]:
         def distance(index: int) -> float:
             other = self._lanes[index]
             return 2 * self._column_width * abs(other.column - lane.column) + abs(other.row - lane.row) / 2
 
-        return sorted(
-            (index for index, other in enumerate(self._lanes) if other.kind is lane.kind), key=distance
-        )
+        return sorted(self._lanes_of(lane.kind, zone), key=distance)
 
     def _starts(self, number: int, lane: Lane) -> range:
         """A macro of several sites begins with a tile."""
@@ -108,6 +111,9 @@ class Macros:
         """Those in the way go to the lane that it leaves. A rise of energy beyond `allowed` undoes it all."""
         movers = dict.fromkeys([number, *self._holders[self._span(number, goal)]])
         homes = {mover: self._seats[mover] for mover in movers if mover is not None}
+        # A tall chain may reach into the next zone, whose macros must stay there.
+        if any(self._zones.macros[mover] != self._zones.macros[number] for mover in homes):
+            return
         change, seated = sum(map(self._lift, homes)), list[int]()
         for mover in homes:
             if (seat := goal if mover == number else self._free_seat(mover, homes[number])) is None:
@@ -131,7 +137,8 @@ class Macros:
         """At random, the tallest first. False if they do not all fit."""
         lanes = self._rng.sample(range(len(self._lanes)), len(self._lanes))
         for number in sorted(range(len(self._macros)), key=self._heights.__getitem__, reverse=True):
-            fitting = (lane for lane in lanes if self._lanes[lane].kind is self._macros[number].kind)
+            own = set(self._lanes_of(self._macros[number].kind, self._zones.macros[number]))
+            fitting = (lane for lane in lanes if lane in own)
             seat = next(filter(None, (self._free_seat(number, Seat(lane, 0)) for lane in fitting)), None)
             if seat is None:
                 return False
