@@ -47,7 +47,8 @@ class _Lane(Lane):
 class Ecp5Chip(Chip):
     """A tile is one slice here, since all its flip-flops must have one clock and one reset."""
 
-    column_width = 1
+    # At the true 1, the wires between the three rows of DSP blocks are too dense to route on most seeds.
+    column_width = column_surcharge = 1.5
     region_size = (6, _RUN)
     seats = seats_a_tile = 8
     wire_delay = WireDelay(680, 36, 130, 200)

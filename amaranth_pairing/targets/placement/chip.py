@@ -73,7 +73,9 @@ class WireDelay(NamedTuple):
 class Chip(ABC):
     """Its `lanes`, each just before the one above it, and the number of `logic_tiles` in each region."""
 
+    # What passing a column costs, against a row; and by how much that overstates its delay.
     column_width: ClassVar[float]
+    column_surcharge: ClassVar[float] = 1
     # The columns and the rows of a region.
     region_size: ClassVar[tuple[int, int]]
     # The LUTs, each with a flip-flop, of a slice and of a tile.

@@ -40,7 +40,7 @@ class Web:
     """The nodes are the groups, and then each level of each macro. They lie at `xs` and `ys`, in rows."""
 
     def __init__(self, packed: Packed, chip: Chip) -> None:
-        self._wire_delay = chip.wire_delay
+        self._wire_delay, self._surcharge = chip.wire_delay, chip.column_surcharge
         levels = [level for macro in packed.macros for level in macro.levels]
         nodes = [*(group.bels for group in packed.groups), *levels]
         self.groups = len(packed.groups)
@@ -91,7 +91,8 @@ class Web:
     def delays(self) -> list[float]:
         """Each link's, in picoseconds."""
         xs, ys, (base, linear, root, wide_root) = self.xs, self.ys, self._wire_delay
-        lengths = (abs(xs[a] - xs[b]) + abs(ys[a] - ys[b]) for a, b, _, _ in self.links)
+        surcharge = self._surcharge
+        lengths = (abs(xs[a] - xs[b]) / surcharge + abs(ys[a] - ys[b]) for a, b, _, _ in self.links)
         return [
             base + linear * length + (wide_root if link.fanout > MAX_SINKS else root) * math.sqrt(length)
             for link, length in zip(self.links, lengths, strict=True)
