@@ -18,8 +18,9 @@ Kind = TypeVar("Kind", bound=Value)
 
 # A loop body is repeated inside its routine so that one pass overlaps the next, up to this size.
 UNROLL_NODES = 1500
-_TIGHT_NODES, _LONG_LOOP = 24, 100
 MAX_UNROLL = 6
+# The most nodes of a tight loop, and its fewest passes.
+_TIGHT_NODES, _LONG_LOOP = 24, 100
 # Far beyond any call stack.
 _MAX_DEPTH = 32
 # Of a program's routines together, with each counted once.

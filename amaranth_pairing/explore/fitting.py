@@ -40,7 +40,7 @@ _USABLE_LOGIC = 0.85
 _CELLS_EACH, _USABLE_CELLS = 0.82, 0.95
 # The shares of the estimated logic and of the counted RAM that synthesis does not get below.
 _SURE_LOGIC, _SURE_RAM = 0.7, 0.85
-# The open flow has routed no core of more DSP blocks; on the fused one, its router does not end.
+# The open flow has routed no core of more DSP blocks.
 _ROUTABLE_DSPS = 240
 _NO_PROGRAM = ProgramSize(instructions=1, registers=1, constants=1, operands=1, results=1)
 

@@ -47,7 +47,7 @@ class _Lane(Lane):
 class Ecp5Chip(Chip):
     """A tile is one slice here, since all its flip-flops must have one clock and one reset."""
 
-    # At the true 1, the wires between the three rows of DSP blocks are too dense to route on most seeds.
+    # At the true 1, the wires between the three rows of DSP blocks can be so dense that routing crawls.
     column_width = column_surcharge = 1.5
     region_size = (6, _RUN)
     seats = seats_a_tile = 8

@@ -56,12 +56,14 @@ class _Layout(NamedTuple):
 
 def _seated(packed: Packed, walker: Walker, chip: Chip, rng: random.Random) -> Macros | None:
     """The macros at random, and each core's in its own zone if there is room for that."""
-    areas, choices = walker.areas(chip), [Zones.whole(packed.macros, chip)]
-    if any((named := named_cores(packed.macros)).values()):
-        choices.insert(0, zones_of(named, walker.springs(), chip))
-    return next(
-        filter(Macros.seat_all, (Macros(packed.macros, areas, it, chip, rng) for it in choices)), None
-    )
+    areas, named = walker.areas(chip), named_cores(packed.macros)
+    is_array = any(named.values())
+    divided = [zones_of(named, walker.springs(), chip)] if is_array else []
+    for zones in (*divided, Zones.whole(packed.macros, chip)):
+        macros = Macros(packed.macros, areas, zones, chip, rng)
+        if macros.seat_all():
+            return macros
+    return None
 
 
 def _lay_out(packed: Packed, chip: Chip, rng: random.Random, progress: Progress) -> _Layout | None:

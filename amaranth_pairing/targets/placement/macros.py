@@ -47,16 +47,16 @@ class Macros:
         self._springs: Sequence[Sequence[Spring]] = ()
         self._hottest: float | None = None
 
-    def _lanes_of(self, kind: Kind, zone: int) -> list[int]:
-        zones = self._zones.lanes
-        return [index for index, lane in enumerate(self._lanes) if lane.kind is kind and zones[index] == zone]
+    def _offers(self, lane: int, kind: Kind, zone: int) -> bool:
+        return self._lanes[lane].kind is kind and self._zones.lanes[lane] == zone
 
     def _nearest_first(self, lane: Lane, zone: int) -> list[int]:
         def distance(index: int) -> float:
             other = self._lanes[index]
             return 2 * self._column_width * abs(other.column - lane.column) + abs(other.row - lane.row) / 2
 
-        return sorted(self._lanes_of(lane.kind, zone), key=distance)
+        alike = (index for index in range(len(self._lanes)) if self._offers(index, lane.kind, zone))
+        return sorted(alike, key=distance)
 
     def _starts(self, number: int, lane: Lane) -> range:
         """A macro of several sites begins with a tile."""
@@ -137,8 +137,8 @@ class Macros:
         """At random, the tallest first. False if they do not all fit."""
         lanes = self._rng.sample(range(len(self._lanes)), len(self._lanes))
         for number in sorted(range(len(self._macros)), key=self._heights.__getitem__, reverse=True):
-            own = set(self._lanes_of(self._macros[number].kind, self._zones.macros[number]))
-            fitting = (lane for lane in lanes if lane in own)
+            kind, zone = self._macros[number].kind, self._zones.macros[number]
+            fitting = (lane for lane in lanes if self._offers(lane, kind, zone))
             seat = next(filter(None, (self._free_seat(number, Seat(lane, 0)) for lane in fitting)), None)
             if seat is None:
                 return False
