@@ -8,17 +8,21 @@ import pytest
 
 from amaranth_pairing._progress import silent
 from amaranth_pairing.targets.placement import logic, macros
+from amaranth_pairing.targets.xc7.chip import Xc7Chip
 from amaranth_pairing.targets.xc7.routing import places_of
 from tests.signoff.fasm_chip import cell
 
 # Two runs of 25 rows, with a clock row between them.
 ROWS = [row for row in range(1, 52) if row != 26]
 COLUMNS = {2: "CLBLL_L", 5: "CLBLM_R", 8: "CLBLL_L", 11: "DSP_R", 40: "CLBLL_L", 43: "BRAM_L"}
-TILES = [
-    {"type": kind, "grid_x": x, "grid_y": y, "sites": {"SITE": ""}}
-    for x, kind in COLUMNS.items()
-    for y in (ROWS if kind.startswith("CLB") else ROWS[4::5])
-]
+
+
+def tiles(columns):
+    return [
+        {"type": kind, "grid_x": x, "grid_y": y, "sites": {"SITE": ""}}
+        for x, kind in columns.items()
+        for y in (ROWS if kind.startswith("CLB") else ROWS[4::5])
+    ]
 
 
 @pytest.fixture(autouse=True)
@@ -52,8 +56,8 @@ class Design:
             result = self.register(f"{name}{n}.sum", total)
         return result
 
-    def places(self, seed=1):
-        bels, self.regions = places_of(self.cells, TILES, seed, silent)
+    def places(self, seed=1, columns=COLUMNS):
+        bels, self.regions = places_of(self.cells, tiles(columns), seed, silent)
         assert len(set(bels.values())) == len(bels)
         found = {name: re.fullmatch(r"X(\d+)Y(\d+)/(.*)", bel).groups() for name, bel in bels.items()}
         return {name: (int(x), int(y), bel) for name, (x, y, bel) in found.items()}
@@ -145,3 +149,16 @@ def test_cores_share_the_chip_if_their_parts_are_too_small():
         for n in range(count):
             design.add(f"u.core{core}.dsp{n}", "DSP48E1_DSP48E1", {"A0": 1}, "P0")
     assert len(design.places()) == 16
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_with_slow_wires_rams_whose_paths_end_in_one_register_are_drawn_together(seed, monkeypatch):
+    monkeypatch.setattr(Xc7Chip, "has_slow_wires", True)
+    design = Design()
+    # As with microcode, no path leads from one RAM to another, or to any carry chain.
+    clock = {"CLKARDCLKL": design.clock}
+    words = {f"A{n + 1}": design.add(f"ram{n}", "RAMB36E1_RAMB36E1", clock, "DOADO0")[0] for n in range(4)}
+    design.register("instruction", design.add("decode", "SLICE_LUTX", words, "O6")[0])
+    columns = {x + n: kind for x in range(0, 240, 60) for n, kind in enumerate(("CLBLL_L", "BRAM_L"))}
+    at = design.places(seed, columns)
+    assert len({at[f"ram{n}"][0] for n in range(4)}) == 1

@@ -54,6 +54,7 @@ class Ecp5Chip(Chip):
     wire_delay = WireDelay(680, 36, 130, 200)
     switchbox_pitch = 1
     tracks = (100, 100)
+    has_slow_wires = True
 
     def __init__(self) -> None:
         self._tiles = [_place(x, y) for y in _LOGIC_YS for x in _LOGIC_XS]

@@ -8,7 +8,7 @@ of the longest paths are kept shortest.
 packed.py       the pieces that nextpnr's packer has made: macros, which are tall, and small groups of logic
 chip.py         the sites for both; a family has a subclass of each of these two
 web.py          the wires between them, each with a weight that grows as its path nears the critical one
-springs.py      how those pull the macros together, through the logic between
+springs.py      how those pull the macros together, through the logic between, and towards that logic
 zones.py        a part of the chip for each core of an array
 macros.py       annealing the macros
 congestion.py   thinning out the regions where wires would be too dense
@@ -76,7 +76,9 @@ def _lay_out(packed: Packed, chip: Chip, rng: random.Random, progress: Progress)
     shortest, best = math.inf, macros.seats()
     for stage in range(_ROUNDS):
         macros.allow(allowances)
-        macros.anneal(walker.springs(), stage / _ROUNDS, (stage + 1) / _ROUNDS)
+        # Until the macros have roughly settled, the logic is nowhere worth being anchored to.
+        ties = walker.ties(is_anchored=chip.has_slow_wires and stage >= _ROUNDS // 2)
+        macros.anneal(ties, stage / _ROUNDS, (stage + 1) / _ROUNDS)
         macros.locate(web)
         period = gather(web)
         progress(f"placement: round {stage + 1} of {_ROUNDS}, critical path about {period / 1000:.1f} ns")

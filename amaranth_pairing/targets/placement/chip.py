@@ -85,6 +85,9 @@ class Chip(ABC):
     # The columns from one switchbox to the next, and about how many wires pass one along a row and a column.
     switchbox_pitch: ClassVar[float]
     tracks: ClassVar[tuple[int, int]]
+    # If so, one stray macro sets the clock. The placer then remembers critical paths for longer, anchors the
+    # macros to their logic, and moves them in pairs. With faster wires, these make no faster clock.
+    has_slow_wires: ClassVar[bool] = False
 
     lanes: Sequence[Lane]
     logic_tiles: Counter[Region]

@@ -4,12 +4,12 @@ import itertools
 import math
 import random
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from .chip import Chip, Kind, Lane, Place, Region
 from .packed import Macro
-from .springs import Spring
+from .springs import Spring, Ties
 from .web import Web
 from .zones import Zones
 
@@ -22,6 +22,8 @@ _SLACK_ROWS = 30
 # The share of a region's logic that may be used, if the chip has that much to spare. Wires need the rest.
 _FILL = 0.65
 _CROWDING_ENERGY = 30
+# A lane itself, and those on its four sides.
+_ADJACENT_LANES = 5
 
 
 class Seat(NamedTuple):
@@ -36,7 +38,7 @@ class Macros:
         self, macros: Sequence[Macro], areas: Sequence[float], zones: Zones, chip: Chip, rng: random.Random
     ) -> None:
         self._macros, self._areas, self._lanes, self._rng = macros, areas, chip.lanes, rng
-        self._zones, self._column_width = zones, chip.column_width
+        self._zones, self._column_width, self._moves_pairs = zones, chip.column_width, chip.has_slow_wires
         self._heights = [len(macro.levels) for macro in macros]
         self._seats = [Seat(0, 0)] * len(macros)
         self._offsets = list(itertools.accumulate((lane.length for lane in chip.lanes), initial=0))
@@ -44,7 +46,7 @@ class Macros:
         self._xs, self._ys = [0.0] * len(macros), [0.0] * len(macros)
         self._tiles, self._room = chip.logic_tiles, defaultdict[Region, float](float)
         self._neighbours = list(map(self._nearest_first, chip.lanes, zones.lanes))
-        self._springs: Sequence[Sequence[Spring]] = ()
+        self._ties: Sequence[Ties] = ()
         self._hottest: float | None = None
 
     def _offers(self, lane: int, kind: Kind, zone: int) -> bool:
@@ -102,36 +104,67 @@ class Macros:
     def _tension(self, number: int) -> float:
         xs, ys = self._xs, self._ys
         x, y, energy = xs[number], ys[number], 0.0
-        for other, strength, rise in self._springs[number]:
+        springs, anchors = self._ties[number]
+        for other, strength, rise in springs:
             length = abs(xs[other] - x) + abs(y - ys[other] - rise)
+            energy += strength * length * (length + _SLACK_ROWS)
+        for anchor_x, anchor_y, strength in anchors:
+            length = abs(anchor_x - x) + abs(anchor_y - y)
             energy += strength * length * (length + _SLACK_ROWS)
         return energy / _SLACK_ROWS
 
-    def _try_move(self, number: int, goal: Seat, allowed: float) -> None:
-        """Those in the way go to the lane that it leaves. A rise of energy beyond `allowed` undoes it all."""
-        movers = dict.fromkeys([number, *self._holders[self._span(number, goal)]])
-        homes = {mover: self._seats[mover] for mover in movers if mover is not None}
+    def _move(self, number: int, goal: Seat, homes: dict[int, Seat]) -> float:
+        """Give the change of energy, which is infinite if it cannot be done, and note who left which seat.
+
+        Those in the way go to the lane that it leaves.
+        """
+        holders = dict.fromkeys([number, *self._holders[self._span(number, goal)]])
+        movers = {mover: self._seats[mover] for mover in holders if mover is not None}
         # A tall chain may reach into the next zone, whose macros must stay there.
-        if any(self._zones.macros[mover] != self._zones.macros[number] for mover in homes):
-            return
-        change, seated = sum(map(self._lift, homes)), list[int]()
-        for mover in homes:
-            if (seat := goal if mover == number else self._free_seat(mover, homes[number])) is None:
-                break
+        if any(self._zones.macros[mover] != self._zones.macros[number] for mover in movers):
+            return math.inf
+        change, seated = sum(map(self._lift, movers)), list[int]()
+        for mover in movers:
+            if (seat := goal if mover == number else self._free_seat(mover, movers[number])) is None:
+                self._put_back(movers, seated)
+                return math.inf
             change += self._seat(mover, seat)
             seated.append(mover)
-        else:
-            for mover in homes:
-                change -= self._tension(mover)
-                self._pull(mover)
-                change += self._tension(mover)
-            if change <= allowed:
-                return
+        for mover, seat in movers.items():
+            homes.setdefault(mover, seat)
+            change -= self._tension(mover)
+            self._pull(mover)
+            change += self._tension(mover)
+        return change
+
+    def _put_back(self, homes: Mapping[int, Seat], seated: Iterable[int]) -> None:
         for mover in seated:
             self._lift(mover)
         for mover, seat in homes.items():
             self._seat(mover, seat)
             self._pull(mover)
+
+    def _try_moves(self, goals: Mapping[int, Seat], allowed: float) -> None:
+        """A rise of energy beyond `allowed` undoes them all."""
+        homes: dict[int, Seat] = {}
+        if sum(self._move(number, goal, homes) for number, goal in goals.items()) > allowed:
+            self._put_back(homes, homes)
+
+    def _partner(self, number: int) -> Spring | None:
+        """A macro's strongest spring, if the one at its other end can sit beside it."""
+        spring = max(self._ties[number].springs, key=lambda it: it.strength, default=None)
+        if spring is None:
+            return None
+        kind, zone = self._macros[spring.other].kind, self._zones.macros[spring.other]
+        return spring if self._offers(self._seats[number].lane, kind, zone) else None
+
+    def _beside(self, goal: Seat, partner: Spring) -> dict[int, Seat]:
+        """Where the partner of a macro that moves to `goal` would follow it, if anywhere."""
+        lane = self._rng.choice(self._neighbours[goal.lane][:_ADJACENT_LANES])
+        wanted = goal.site + partner.rise / self._lanes[lane].kind.pitch
+        starts = self._starts(partner.other, self._lanes[lane])
+        site = min(starts, key=lambda it: abs(it - wanted), default=None)
+        return {} if site is None else {partner.other: Seat(lane, site)}
 
     def seat_all(self) -> bool:
         """At random, the tallest first. False if they do not all fit."""
@@ -154,32 +187,30 @@ class Macros:
         for seat, area in zip(self._seats, self._areas, strict=True):
             self._crowd(self._lanes[seat.lane].region, area)
 
-    def anneal(self, springs: Sequence[Sequence[Spring]], start: float, stop: float) -> None:
+    def anneal(self, ties: Sequence[Ties], start: float, stop: float) -> None:
         """Go through a part of the cooling, the whole of which runs from 0 to 1."""
-        self._springs, rng, count = springs, self._rng, len(self._macros)
+        self._ties, rng, count = ties, self._rng, len(self._macros)
         if self._hottest is None:
             self._hottest = sum(map(self._tension, range(count))) / max(count, 1) / 6
-        moves = _MOVES_A_MACRO * count
+        partners, moves = list(map(self._partner, range(count))), _MOVES_A_MACRO * count
         for move in range(round(start * moves), round(stop * moves)):
             number = rng.randrange(count)
             near = self._neighbours[self._seats[number].lane]
             # Near lanes are tried most, and far ones now and then.
             lane = near[int(len(near) ** rng.random()) - 1]
             if starts := self._starts(number, self._lanes[lane]):
+                goals = {number: Seat(lane, rng.choice(starts))}
+                # Two chains with a whole bus between them cannot leave each other, so they also move as one.
+                if self._moves_pairs and move % 2 and (partner := partners[number]):
+                    goals |= self._beside(goals[number], partner)
                 temperature = self._hottest * _COOLING ** (move / moves)
-                self._try_move(
-                    number, Seat(lane, rng.choice(starts)), -temperature * math.log(1 - rng.random())
-                )
+                self._try_moves(goals, -temperature * math.log(1 - rng.random()))
 
     def seats(self) -> list[Seat]:
         return list(self._seats)
 
     def restore(self, seats: Sequence[Seat]) -> None:
-        for number in range(len(seats)):
-            self._lift(number)
-        for number, seat in enumerate(seats):
-            self._seat(number, seat)
-            self._pull(number)
+        self._put_back(dict(enumerate(seats)), range(len(seats)))
 
     def _levels(self) -> Iterator[tuple[Lane, int, dict[str, str]]]:
         for macro, seat in zip(self._macros, self._seats, strict=True):

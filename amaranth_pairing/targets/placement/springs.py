@@ -1,5 +1,6 @@
 """How strongly a design pulls its macros together, found by following its signals at random."""
 
+import itertools
 import math
 import random
 from collections import defaultdict
@@ -22,6 +23,8 @@ _REGISTER_SLACK = 0.3
 _WEAKEST = 0.5
 # A path whose links all have this gain is near the critical one.
 _URGENT = 20
+# An anchor needs this gain. Its path ends where the gain falls below this share, as it does at a register.
+_FAINTEST, _SAME_PATH = 2, 0.7
 
 
 class Spring(NamedTuple):
@@ -30,6 +33,21 @@ class Spring(NamedTuple):
     other: int
     strength: float
     rise: float
+
+
+class Anchor(NamedTuple):
+    """It pulls a macro's beginning to a fixed point."""
+
+    x: float
+    y: float
+    strength: float
+
+
+class Ties(NamedTuple):
+    """What pulls one macro."""
+
+    springs: list[Spring]
+    anchors: list[Anchor]
 
 
 class _Net(NamedTuple):
@@ -53,8 +71,10 @@ class Walker:
         self._outputs: list[list[tuple[_Net, int]]] = [[] for _ in web.xs]
         self._inputs: list[list[tuple[_Net, int]]] = [[] for _ in web.xs]
         self._leaving: list[list[int]] = [[] for _ in web.xs]
+        self._arriving: list[list[int]] = [[] for _ in web.xs]
         for number, link in enumerate(web.links):
             self._leaving[link.driver].append(number)
+            self._arriving[link.sink].append(number)
             if link.fanout <= MAX_SINKS:
                 if link.net not in nets:
                     nets[link.net] = _Net([], is_registered=link.net[1] == "Q")
@@ -121,6 +141,31 @@ class Walker:
             if first != second and strength >= _WEAKEST:
                 springs[first].append(Spring(second, strength, rises[first, second] / strength))
         return springs
+
+    def _end_in_logic(self, start: int, is_forward: bool) -> tuple[int | None, float]:
+        """The group where the most critical path from a node ends, unless at a macro; and its least gain."""
+        gains, links = self._web.gains, self._leaving if is_forward else self._arriving
+        node, gain, needed = start, math.inf, _FAINTEST
+        for _ in range(_MAX_WALK):
+            link = max(links[node], key=gains.__getitem__, default=None)
+            if link is None or gains[link] < needed:
+                break
+            node = self._web.links[link].sink if is_forward else self._web.links[link].driver
+            if node in self._places:
+                break
+            gain = min(gain, gains[link])
+            needed = max(_FAINTEST, _SAME_PATH * gain)
+        return (None, 0) if node in self._places else (node, gain)
+
+    def ties(self, *, is_anchored: bool) -> list[Ties]:
+        """Those of each macro. Anchors hold the paths that end in logic, as a microcode RAM's do."""
+        ties = [Ties(springs, []) for springs in self.springs()]
+        if is_anchored:
+            for (node, (macro, rise)), is_forward in itertools.product(self._places.items(), (True, False)):
+                end, gain = self._end_in_logic(node, is_forward)
+                if end is not None:
+                    ties[macro].anchors.append(Anchor(self._web.xs[end], self._web.ys[end] + rise, gain))
+        return ties
 
     def areas(self, chip: Chip) -> list[float]:
         """The tiles that each macro fills, with the logic that will gather around it."""

@@ -18,7 +18,7 @@ _LEAST_GAIN = 3
 # The few wires within 2% of the critical path gain far more, since one of them must outpull whole buses.
 _PEAK_GAIN, _PEAK_SHARPNESS = 40, 40
 # The share of its gains that it keeps, so that a path that has been mended does not stretch again.
-_MEMORY = 0.85
+_MEMORY, _LONG_MEMORY = 0.85, 0.93
 # The best period so far is raised by this factor at each look, in case it cannot be had again.
 _FORGETTING = 1.01
 _WEAKEST = 0.05
@@ -41,6 +41,7 @@ class Web:
 
     def __init__(self, packed: Packed, chip: Chip) -> None:
         self._wire_delay, self._surcharge = chip.wire_delay, chip.column_surcharge
+        self._memory = _LONG_MEMORY if chip.has_slow_wires else _MEMORY
         levels = [level for macro in packed.macros for level in macro.levels]
         nodes = [*(group.bels for group in packed.groups), *levels]
         self.groups = len(packed.groups)
@@ -116,7 +117,7 @@ class Web:
         self._shortest = min(self._shortest * _FORGETTING, longest)
         shares = (min(path / self._shortest, 1) for path in paths)
         self.gains = [
-            _MEMORY * gain + self._gain * share**_SHARPNESS + _PEAK_GAIN * share**_PEAK_SHARPNESS
+            self._memory * gain + self._gain * share**_SHARPNESS + _PEAK_GAIN * share**_PEAK_SHARPNESS
             for gain, share in zip(self.gains, shares, strict=False)
         ]
         return longest
