@@ -14,6 +14,8 @@ from .springs import Spring
 
 # An array's cores are the submodules `core0`, `core1` and so on. Synthesis keeps that in the blocks' names.
 _CORE = re.compile(r"[.\\]core(\d+)\.")
+# So many zones lie side by side. More would be too narrow to have blocks of their own.
+_MOST_STRIPS = 3
 
 
 class Zones(NamedTuple):
@@ -69,7 +71,8 @@ def _divide(chip: Chip, lanes: list[int], zones: range, is_upright: bool) -> dic
         wanted -= chip.lanes[rest[0]].length
         first.append(rest.pop(0))
     before, after = zones[:half], zones[half:]
-    return _divide(chip, first, before, not is_upright) | _divide(chip, rest, after, not is_upright)
+    then_upright = not is_upright or len(zones) <= _MOST_STRIPS
+    return _divide(chip, first, before, then_upright) | _divide(chip, rest, after, then_upright)
 
 
 def zones_of(named: dict[int, int], springs: Sequence[Sequence[Spring]], chip: Chip) -> Zones:
