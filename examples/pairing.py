@@ -35,7 +35,13 @@ EXAMPLES = (
         "The balanced pairing core, or on another board the fastest one that fits.",
         "balanced",
         {"ulx3s": 60, "arty_a7_100": 80, "nexys_video": 80, "kc705": 80},
-        tuned={"ulx3s": 75, "icebreaker": 36},
+        tuned={
+            "ulx3s": 85,
+            "arty_a7_100": 90,
+            "arty_a7_35": 90,
+            "orangecrab": 96,
+            "icebreaker": 36,
+        },
         # Routing time depends heavily on the placement, so try others when the design or the tools change.
         seed=1,
     ),
@@ -51,7 +57,7 @@ EXAMPLES = (
             "arty_a7_35": 100,
             "tang_primer_20k": 81,
         },
-        tuned={},
+        tuned={"ulx3s": 80, "orangecrab": 108, "ecpix5": 125, "arty_a7_35": 120},
         # It fills 95% of the iCEBreaker's cells, and only some seeds find a placement.
         seed=5,
     ),
@@ -60,7 +66,7 @@ EXAMPLES = (
         "The programmable core, which loads its curve and its microcode through the serial port.",
         "programmable",
         {"arty_z7_20": 80},
-        tuned={},
+        tuned={"arty_z7_20": 100},
     ),
     _example(
         "throughput",

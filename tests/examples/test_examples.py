@@ -27,7 +27,8 @@ def test_both_names_list_the_examples(package):
     listing = subprocess.check_output([sys.executable, "-m", package], cwd=ROOT, text=True)
     assert re.search(
         r"^pairing +The balanced .*\n"
-        r" +boards: ulx3s, arty_a7_100, nexys_video, kc705, icebreaker\nprogrammable ",
+        r" +boards: ulx3s, arty_a7_100, nexys_video, kc705, arty_a7_35, orangecrab, icebreaker\n"
+        r"programmable ",
         listing,
         re.M,
     )
@@ -97,7 +98,7 @@ def test_different_designs_get_different_files(builds):
         assert main(arguments) == 0
         return builds["path"].name
 
-    assert name("pairing") == name("pairing", "--curve", "BLS12_381", "--mhz", "75") == "pairing-ulx3s.bit"
+    assert name("pairing") == name("pairing", "--curve", "BLS12_381", "--mhz", "85") == "pairing-ulx3s.bit"
     assert name("pairing", "--curve", "bn254") == "pairing-ulx3s-bn254.bit"
     assert name("x448", "--plain", "--mhz", "40") == "x448-ulx3s-plain-40mhz.bit"
     assert name("pairing", "--dsp-budget", "90", "--entries", "bls") == "pairing-ulx3s-90dsp-bls.bit"
@@ -110,7 +111,7 @@ def test_different_designs_get_different_files(builds):
 
 @pytest.mark.parametrize(
     ("options", "mhz"),
-    [([], 75), (["--dsp-budget", "90"], 60), (["--board", "orangecrab", "--curve", "bn254"], 50)],
+    [([], 85), (["--dsp-budget", "90"], 60), (["--board", "orangecrab", "--curve", "bn254"], 50)],
 )
 def test_only_the_examples_own_design_gets_the_tuned_clock(builds, options, mhz):
     assert main(["pairing", *options]) == 0
