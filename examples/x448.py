@@ -47,6 +47,7 @@ EXAMPLES = (
         name="x448",
         summary=str(__doc__),
         boards={"ulx3s": 50, "arty_a7_100": 50, "kc705": 80},
+        tuned={"arty_a7_100": 60},
         add_options=add_options,
         make=make,
     ),
