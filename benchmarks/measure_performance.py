@@ -51,7 +51,7 @@ DESIGNS = (
     Design("balanced", "bls12-381", "ecp5", "ulx3s"),
     Design("balanced", "bls12-381", "xc7", "arty_a7_100"),
     _fastest("balanced", "xc7", "arty_a7_100", "digit-fold", 240),
-    _fastest("balanced", "xc7", "nexys_video", "digit-fold", 240, cores=2),
+    _fastest("balanced", "xc7", "nexys_video", "digit-fold", 253, cores=2),
     _fastest("balanced", "xc7", "arty_a7_35", "digit-fold", 90),
     _fastest("balanced", "ecp5", "orangecrab", "word-serial", 28),
     _fastest("lightweight", "ice40", "icebreaker", "word-serial", 8),
