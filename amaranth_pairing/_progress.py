@@ -10,13 +10,16 @@ from ._cache import cache_root
 
 Progress = Callable[[str], None]
 
+_ROUTER_PASS = re.compile(r"Info: +iter=(\d+) wires=\d+ overused=(\d+)")
+# nextpnr's router2 never gives up. In 70 routes that finished, a new low took at most 14 passes.
+_STALLED_PASSES = 100
 # Log lines that say how far Yosys or nextpnr has come, and how to put them.
 _MILESTONES = (
     (re.compile(r"Preparing to run (\S+)\. "), "compiling {0}; this happens once and takes minutes"),
     (re.compile(r"\d+\.[\d.]* Executing (\S+)"), "pass {0}"),
     (re.compile(r"Info: +\d+ \|.*\| +(\d+)\|"), "routing, {0} arcs left"),
     (re.compile(r"Info: Running main router loop"), "routing, first pass"),
-    (re.compile(r"Info: +iter=(\d+) wires=\d+ overused=(\d+)"), "routing, {1} wires overused after pass {0}"),
+    (_ROUTER_PASS, "routing, {1} wires overused after pass {0}"),
     (re.compile(r"Info: +(?:at iteration #|iter=)(\d+)"), "placing, iteration {0}"),
 )
 
@@ -51,6 +54,17 @@ class Stage(NamedTuple):
                 if match := pattern.match(line):
                     return text.format(*match.groups())
         return "working"
+
+    def stall(self) -> str | None:
+        """Why the tool will not finish, if its log shows that."""
+        overused = [int(count) for _, count in _ROUTER_PASS.findall(tail(self.log))]
+        fewest = min(overused, default=0)
+        if fewest == 0 or fewest not in overused[:-_STALLED_PASSES]:
+            return None
+        return (
+            f"{_STALLED_PASSES} passes of the router did not bring the overused wires below {fewest:,}; "
+            "try another --seed, or a larger part"
+        )
 
     def close_log(self) -> None:
         if self.writes_log:

@@ -81,6 +81,8 @@ def run_stage(command: list[str], stage: Stage, env: Mapping[str, str] | None) -
 
     def heartbeat() -> None:
         stage.tell(f"{duration(time.monotonic() - started)}, {stage.milestone()}")
+        if reason := stage.stall():
+            raise ToolError(f"{stage.name} was stopped: {reason}; the log is {stage.rescue_log()}")
 
     with stage.console.open("wb") as output:
         status, _ = run_child(command, stage.log.parent, output, heartbeat, env)

@@ -50,6 +50,30 @@ def test_a_long_run_reports_how_far_it_is(tmp_path, monkeypatch):
     PYTHON.run(tool, stage=Stage("routing", tmp_path / "routing.log", progress))
 
 
+def router_log(overused):
+    lines = (f"Info:     iter={n} wires=893416 overused={k} overuse={k}\n" for n, k in enumerate(overused, 1))
+    return "".join(lines)
+
+
+def test_a_router_that_goes_round_in_circles_is_stopped(tmp_path, cache, monkeypatch):
+    monkeypatch.setattr(_children, "_HEARTBEAT_SECONDS", 0.05)
+    log = router_log([66381, 93, 2, *[3, 2, 2, 9] * 25])
+    tool = f"import time; print({log!r}, flush=True); time.sleep(60)"
+    with pytest.raises(ToolError, match=r"routing was stopped: 100 passes .* below 2; try another --seed"):
+        PYTHON.run(tool, stage=Stage("routing", tmp_path / "routing.log", silent))
+    assert "iter=103 " in (cache / "failed" / "routing.log").read_text()
+
+
+@pytest.mark.parametrize(
+    "overused",
+    [[], [2] * 100, range(500, 1, -1), [5] * 90 + [4] * 90, [2] * 300 + [0]],
+    ids=["placing", "level for 99 passes", "falling", "falling slowly", "just finished"],
+)
+def test_a_router_that_may_yet_finish_is_left_to_run(tmp_path, overused):
+    (tmp_path / "routing.log").write_text(router_log(overused))
+    assert Stage("routing", tmp_path / "routing.log", silent).stall() is None
+
+
 CALLER = """
 import signal, sys
 from amaranth_pairing._cache import cached_directory
