@@ -18,7 +18,7 @@ from amaranth_pairing.signoff.xray.database import Database, Tile
 from ..device import Device
 from ..nextpnr import BITSTREAM, NETLIST, ROUTED, Job, Nextpnr
 from ..placement import place
-from .chip import Xc7Chip
+from .chip import DSP, RAM, Xc7Chip
 from .packed import Xc7Packed
 from .parts import XC7A200T
 
@@ -36,9 +36,15 @@ _NAME = re.compile(r"(?P<chip>xc7[a-z]+\d+t?)[il]?(?P<package>[a-z]{3,4}\d+)?(?P
 _FASM = "top.fasm"
 _SLICE_BELS = [quarter + bel for quarter in "ABCD" for bel in ("5LUT", "6LUT", "5FF", "FF")]
 _SLICE_BELS += ["F7AMUX", "F7BMUX", "F8MUX"]
-# The router's estimate of the way still to go is under half of the true cost, so at the usual weight of 1.25
-# each long wire's search floods the chip.
-_SETTINGS = {"router2/estimateWeight": "2.5"}
+_SETTINGS = {
+    # The router's estimate of the way still to go is under half of the true cost, so at the usual weight of
+    # 1.25 each long wire's search floods the chip.
+    "router2/estimateWeight": "2.5",
+    # It branches only from those of a net's wires that lie this many rows from the pin's tile. A block's tile
+    # is the lowest of its rows, so the usual 3 hides a wire that arrives at the top. Where that feeds several
+    # pins, as a sign bit does, the only ways left may run through other pins' wires, and routing never ends.
+    "router2/bbMargin/y": str(max(DSP.rows, RAM.rows)),
+}
 
 # nextpnr runs these in its own Python, with the design as `ctx`.
 _SCRIPTS = {
