@@ -87,6 +87,17 @@ def test_overlapped_passes_on_the_rtl(interval, multipliers):
     assert run_on_rtl(core, [(5, 77)], "run") == [([right], 0)]
 
 
+def test_a_pass_waits_for_the_product_of_the_pass_before():
+    def turn(s):
+        return s[0] * s[0], s[1] + s[0] * s[0] * s[0]
+
+    f = entry_point(lambda x, y: repeat(40, turn, (x, y))[1], name="f")
+    core = compose("wide", multiplier="digit-fold", modulus=P, entry_points=[f], terms=4)
+    assert "turn.start" in " ".join(routine.name for routine in core.program.routines)
+    right = (5 + sum(pow(3, 3 << n, P) for n in range(40))) % P
+    assert run_on_rtl(core, [(3, 5)], "f") == [([right], 0)]
+
+
 def test_a_pass_takes_its_products_alone_and_a_long_loop_several_calls():
     entry, right = loops(4200)
     core = compose("wide", multiplier="digit-fold", modulus=P, entry_points=[entry], terms=4, min_interval=8)
