@@ -75,6 +75,7 @@ def rows() -> list[Row]:
     xc7, xcup = lib.get_target("xc7").tile, lib.get_target("xcup").tile
     bls12_381, bn254n, bn258 = (get_curve(name).p for name in ("bls12-381", "bn254n", "bn258"))
     curve448, secp256k1 = 2**448 - 2**224 - 1, 2**256 - 2**32 - 977
+    four_terms = lib.TermAdder(modulus=bls12_381, terms=4, gain=lib.Gain(7, 5), wrap_width=382)
 
     def row(
         kind: Callable[..., Unit], operands: str, paper: str = "", target: str = "xc7", **options: object
@@ -103,6 +104,7 @@ def rows() -> list[Row]:
         karatsuba(224, "Awaludin: 140 DSP", schoolbook=True),
         karatsuba(224, "Awaludin: 88 DSP, 5 stages"),
         row(lib.MontgomeryMultiplier, "bn254n", modulus=bn254n, tile=xc7, dsp_budget=90, canonical=False),
+        row(lib.DigitFoldMultiplier, "bn254n", modulus=bn254n, tile=xc7, dsp_budget=90, canonical=False),
         row(
             lib.SolinasMultiplier,
             "Curve448",
@@ -137,6 +139,7 @@ def rows() -> list[Row]:
         ),
         row(lib.PolynomialMultiplier, "bn258", "Brinci: 7 DSP", modulus=bn258, tile=xc7, dsp_budget=7),
         row(lib.ModularAdder, "BLS12-381", modulus=bls12_381, canonical=False),
+        Row("`TermAdder(terms=4)`", "BLS12-381", four_terms),
         row(lib.WideAdder, "448 bits", width=448),
         row(lib.RedundantAdder, "400 bits", form=lib.RedundantForm(width=400)),
         row(lib.ModularInverter, "BLS12-381", modulus=bls12_381),

@@ -85,7 +85,7 @@ def table(header: str, rows: Iterable[Iterable[object]]) -> str:
 
 def name(row: Row) -> str:
     options = row["options"]
-    size = f" with `{options['multiplier']}` in {options['dsp_budget']} DSP blocks" if options else ""
+    size = f" with `{options['multiplier']}`, DSP budget {options['dsp_budget']}" if options else ""
     count = f"{row['cores']} of " if row["cores"] else ""
     return f"{count}`{row['core']}`{size}, {row['curve']}, `{row['target']}`"
 
