@@ -1,6 +1,7 @@
 """The modular multipliers, a folder each, and the registry of their kinds.
 
-`adapted` and `by_words` fit any multiplier to a datapath's bounds and to a narrow RAM.
+`adapted` and `by_words` fit any multiplier to a datapath's bounds and to a narrow RAM. `unreduced` has the
+bounds and the model that the systolic array and the ring share.
 """
 
 from amaranth_pairing.errors import UsageError

@@ -6,11 +6,11 @@ from typing import Self
 
 from amaranth.lib import wiring
 
-from amaranth_pairing._checks import require_integer, require_modulus, require_operand
+from amaranth_pairing._checks import require_integer, require_modulus
 from amaranth_pairing.errors import InputError
 from amaranth_pairing.targets.target import Tile, require_tile
 
-from ...interface import MultiplierConfig
+from ..unreduced import UnreducedMontgomery
 from .elements import Ring
 from .timetable import DIGIT_BITS, WORD_BITS, Timetable
 
@@ -18,7 +18,7 @@ BLOCKS_AN_ELEMENT = 2
 
 
 @dataclass(frozen=True, kw_only=True)
-class RingMultiplier(MultiplierConfig):
+class RingMultiplier(UnreducedMontgomery):
     """`value = a * b / radix mod modulus`, on words of 32 bits, for the serial datapath on an iCE40.
 
     This is the scalable Montgomery multiplier of Tenca and Koç with digits of 16 bits. An element of two
@@ -101,21 +101,6 @@ class RingMultiplier(MultiplierConfig):
     @property
     def radix(self) -> int:
         return 1 << self.word_count * WORD_BITS
-
-    @property
-    def operand_bound(self) -> int:
-        return 2 * self.modulus
-
-    def result_bound(self, a_bound: int, b_bound: int) -> int:
-        """Results are below this when the operands are below these."""
-        return ((a_bound - 1) * (b_bound - 1) + (self.radix - 1) * self.modulus) // self.radix + 1
-
-    def model(self, a: int, b: int) -> int:
-        """The result, bit for bit."""
-        require_operand("a", a, self.operand_bound)
-        require_operand("b", b, self.operand_bound)
-        quotient = -a * b * pow(self.modulus, -1, self.radix) % self.radix
-        return (a * b + quotient * self.modulus) // self.radix
 
     def create_ring(self, read_cycles: int) -> Ring:
         """A new component, for a RAM that answers after `read_cycles`."""

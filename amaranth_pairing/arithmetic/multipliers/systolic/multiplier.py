@@ -6,17 +6,18 @@ from typing import Self
 from amaranth.hdl import Cat, Const, Module, Mux, Signal
 from amaranth.lib import wiring
 
-from amaranth_pairing._checks import MAX_WIDTH, require_integer, require_operand, require_type
+from amaranth_pairing._checks import MAX_WIDTH, require_integer, require_type
 
 from ..._words import select_word
 from ...interface import Demand, SizedMultiplier, UnitComponent
 from ...loadable import LoadableModulus
 from ..by_words import StreamedMultiplier
+from ..unreduced import UnreducedMontgomery
 from .array import SystolicArray
 
 
 @dataclass(frozen=True, kw_only=True)
-class SystolicMultiplier(LoadableModulus, StreamedMultiplier, SizedMultiplier):
+class SystolicMultiplier(LoadableModulus, UnreducedMontgomery, StreamedMultiplier, SizedMultiplier):
     """`value = a * b / radix mod modulus`, one bit of `a` a cycle, in LUTs alone.
 
     This is the multiple-word radix-2 Montgomery multiplication (MWR2MM) of Lavice et al., Algorithm 4.
@@ -115,21 +116,6 @@ class SystolicMultiplier(LoadableModulus, StreamedMultiplier, SizedMultiplier):
     @property
     def radix(self) -> int:
         return 1 << self.rounds
-
-    @property
-    def operand_bound(self) -> int:
-        return 2 * self.modulus
-
-    def result_bound(self, a_bound: int, b_bound: int) -> int:
-        """Results are below this when the operands are below these."""
-        return ((a_bound - 1) * (b_bound - 1) + (self.radix - 1) * self.modulus) // self.radix + 1
-
-    def model(self, a: int, b: int) -> int:
-        """The result, bit for bit."""
-        require_operand("a", a, self.operand_bound)
-        require_operand("b", b, self.operand_bound)
-        quotient = -a * b * pow(self.modulus, -1, self.radix) % self.radix
-        return (a * b + quotient * self.modulus) // self.radix
 
     def create_word_serial(self) -> SystolicArray:
         """A new component that takes and gives words. Its period is `interval` too."""
