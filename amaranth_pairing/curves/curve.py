@@ -146,6 +146,10 @@ class Curve:
     def twist_b(self) -> Flat:
         return self._twisted(self.b)
 
+    def is_same_as(self, other: Curve) -> bool:
+        """A curve file may give the same curve another name and other generators."""
+        return (self.seed, self.b, self.tower) == (other.seed, other.b, other.tower)
+
     def coordinates(self, point: Literal["P", "Q"]) -> tuple[str, ...]:
         """The names of the numbers that make up a point of G1 ("P") or G2 ("Q"), in order."""
         if point not in ("P", "Q"):

@@ -34,15 +34,15 @@ def miller_equation(curve: Curve) -> Equation:
     return Equation(curve.loop_parameter, (), Term(1, 1))
 
 
-def _eigenvalue(curve: Curve) -> int:
+def eigenvalue(curve: Curve) -> int:
     """A root of unity modulo r, of the order of the twist's degree, and about half as long as r."""
     return curve.seed ** (curve.embedding_degree // curve.twist_degree)
 
 
 @functools.cache
 def automorphism(curve: Curve) -> tuple[int, int]:
-    """(cx, cy) such that (cx * x, cy * y) is `_eigenvalue` times (x, y) on G1. Not for BN curves."""
-    image = curve.group(1).multiply(curve.g1, _eigenvalue(curve) % curve.r) or ()
+    """(cx, cy) such that (cx * x, cy * y) is `eigenvalue` times (x, y) on G1. Not for BN curves."""
+    image = curve.group(1).multiply(curve.g1, eigenvalue(curve) % curve.r) or ()
     cx, cy = (new * pow(old, -1, curve.p) % curve.p for new, old in zip(image, curve.g1, strict=True))
     return cx, cy
 
@@ -69,7 +69,7 @@ def membership_equation(curve: Curve, group: int) -> Equation | None:
         norm = _norm(equation, curve.trace, curve.p)
     else:
         # A sixth root of unity has the trace 1, and a fourth root 0.
-        equation = Equation(_eigenvalue(curve), (), Term(1, 1))
+        equation = Equation(eigenvalue(curve), (), Term(1, 1))
         norm = _norm(equation, int(curve.twist_degree == 6), 1)
     if math.gcd(norm, cofactor * curve.r) == curve.r:
         return equation

@@ -4,10 +4,16 @@ from collections.abc import Mapping, Sequence
 
 from amaranth_pairing.curves import Curve
 
+from ..groups.group_law import Point
 from ..groups.scalars import Limb, limb_widths
-from ..language.field import Element, Flag, Word
+from ..language.coordinates import F, elements_in, select
+from ..language.field import Element, Field, Flag, Word
+from ..pairings.lines import CurvePoint, TwistPoint
+from ..towers.target import twist_elements
 from .validation import in_range
 
+# The result of a verification: 1 if it holds, and else 0.
+VALID = "valid"
 # Ethereum's scalars have this many bits, whatever r is.
 _MIN_SCALAR_BITS = 256
 
@@ -20,6 +26,25 @@ def read(words: Mapping[str, Word], names: Sequence[str]) -> tuple[list[Element]
     """These operands as elements, and whether all are below p."""
     chosen = [words[name] for name in names]
     return [word.element() for word in chosen], in_range(chosen)
+
+
+def constant_g1(field: Field, point: Sequence[int], sign: int = 1) -> CurvePoint:
+    return CurvePoint(field.constant(point[0]), field.constant(sign * point[1]))
+
+
+def constant_g2(field: Field, point: Sequence[int], curve: Curve, sign: int = 1) -> TwistPoint:
+    x, y = twist_elements([field.constant(number) for number in point], curve)
+    return TwistPoint(x, y * sign)
+
+
+def projective_g1(point: CurvePoint, finite: Flag) -> Point[Element]:
+    given = Point.from_affine(point.x, point.y)
+    return select(finite, given, given.infinity())
+
+
+def affine_g1(point: Point[F]) -> tuple[CurvePoint, Flag]:
+    """The point, and whether it is finite."""
+    return CurvePoint(*elements_in(point.affine())), ~point.is_infinity()
 
 
 def _scalar_bits(curve: Curve) -> int:

@@ -11,7 +11,8 @@ from amaranth_pairing.curves import Curve
 
 from ..groups.group_law import Point
 from ..groups.point_group import GroupPoint, PointGroup
-from ..language.coordinates import TowerElement, all_zero, elements_in, select
+from ..groups.signs import larger_or_smaller
+from ..language.coordinates import TowerElement, all_zero, elements_in
 from ..language.field import Flag, Word
 from ..language.program import EntryPoint, Outcome
 from ..towers.roots import square_root
@@ -22,16 +23,6 @@ Words = Mapping[str, Word]
 
 _RANGE_FAULT = "a projective point has a coordinate that is not below p"
 _NO_POINT_FAULT = "the result is no point, so a trusted point is outside its group"
-
-
-def _is_larger(y: TowerElement) -> Flag:
-    """Whether y comes after -y. The highest coefficient that is not 0 decides."""
-    first, *higher = elements_in(y)
-    half = first.field.modulus // 2 + 1
-    larger = ~first.below(half)
-    for coefficient in higher:
-        larger = ~coefficient.below(half) | (coefficient.is_zero() & larger)
-    return larger
 
 
 class _Bodies(PointGroup):
@@ -73,9 +64,8 @@ class _Bodies(PointGroup):
     def decompress(self, words: Words) -> Outcome:
         (x,), readable = self._coordinates(words, self.affine_names[: self.size])
         y, exists = square_root(self.equation.y_squared(x))
-        smaller, is_larger = words["larger"].is_zero(), _is_larger(y)
-        wrong = (smaller & is_larger) | (~smaller & ~is_larger)
-        return Outcome(elements_in(select(wrong, -y, y)), [~readable, readable & ~exists])
+        y = larger_or_smaller(y, ~words["larger"].is_zero())
+        return Outcome(elements_in(y), [~readable, readable & ~exists])
 
 
 def point_entry_points(curve: Curve, number: int) -> tuple[EntryPoint, ...]:

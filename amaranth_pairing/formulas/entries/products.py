@@ -31,14 +31,14 @@ def _partial_of(words: tuple[Word, ...], curve: Curve) -> tuple[Target, Flag]:
     return pairing_value([word.element() for word in words], curve), ~in_range(words)
 
 
-def _read_partial(words: Mapping[str, Word], letter: str, curve: Curve) -> tuple[Target, Flag]:
+def read_partial(words: Mapping[str, Word], letter: str, curve: Curve) -> tuple[Target, Flag]:
     """The value, and whether a number of it is out of range."""
     return _partial_of(tuple(words[name] for name in numbered(letter, curve.embedding_degree)), curve)
 
 
 def _pair_body(words: Mapping[str, Word], *, curve: Curve, trusted: bool) -> Outcome:
     miller, faults = checked_miller_loop(pair_words(words, curve), curve, trusted)
-    f, unreadable = _read_partial(words, "f", curve)
+    f, unreadable = read_partial(words, "f", curve)
     return Outcome(elements_of(multiply(miller, f)), [*faults, unreadable])
 
 
@@ -51,17 +51,17 @@ def _two_pairs_body(words: Mapping[str, Word], *, curve: Curve, trusted: bool) -
     # Only the first refused pair is reported. A bit for each pair's faults would not fit the smallest fields.
     first_passes, second_passes = (all_set(~f for f in flags) for flags in faults)
     reported = [first | (second & first_passes) for first, second in zip(*faults, strict=True)]
-    f, unreadable = _read_partial(words, "f", curve)
+    f, unreadable = read_partial(words, "f", curve)
     return Outcome(elements_of(multiply(miller, f)), [*reported, unreadable, first_passes & ~second_passes])
 
 
 def _join_body(words: Mapping[str, Word], *, curve: Curve) -> Outcome:
-    (f, f_unreadable), (g, g_unreadable) = (_read_partial(words, letter, curve) for letter in "fg")
+    (f, f_unreadable), (g, g_unreadable) = (read_partial(words, letter, curve) for letter in "fg")
     return Outcome(elements_of(multiply(f, g)), [f_unreadable | g_unreadable])
 
 
 def _finish_body(words: Mapping[str, Word], *, curve: Curve) -> Outcome:
-    f, unreadable = _read_partial(words, "f", curve)
+    f, unreadable = read_partial(words, "f", curve)
     return Outcome(elements_of(final_exponentiation(f, curve)), [unreadable])
 
 

@@ -15,6 +15,7 @@ from .groups import group_entry_points
 from .other_pairings import OTHER_PAIRINGS, other_pairing_entry_points
 from .pairing import pairing_entry_points
 from .products import product_entry_points
+from .verifications import verification_entry_points
 
 
 def _and_trusted(*names: str) -> tuple[str, ...]:
@@ -23,7 +24,11 @@ def _and_trusted(*names: str) -> tuple[str, ...]:
 
 _G1 = ("g1-check", "g1-on-curve", "g1-add", "g1-multiply", "g1-affine", "g1-decompress")
 _G2 = tuple(name.replace("g1", "g2") for name in _G1)
+# A point that comes uncompressed needs one of these.
+_ON_CURVES = ("g1-on-curve", "g2-on-curve")
 
+# The group of whatever a curve has of `verification_entry_points`, which may be nothing.
+VERIFICATIONS = "verifications"
 ENTRY_GROUPS: Mapping[str, tuple[str, ...]] = {
     "pairing": _and_trusted("pairing"),
     "products": (
@@ -33,9 +38,18 @@ ENTRY_GROUPS: Mapping[str, tuple[str, ...]] = {
         "product-join",
     ),
     "groups": (*_G1, *_G2, "gt-check", "gt-power"),
-    "bls": ("product-pair-trusted", "product-finish", *_G1, *_G2),
-    "groth16": ("product-pair", "product-finish", "g1-check", "g1-add", "g1-multiply", "g1-affine"),
-    "kzg": ("product-pair-trusted", "product-finish", *_G1),
+    "hashing": ("g1-hash", "g1-map", "g2-hash", "g2-map"),
+    "bls": ("bls-verify", *_ON_CURVES),
+    "bls-g1": ("bls-g1-verify", *_ON_CURVES),
+    "bls-all": (
+        *("bls-verify", "bls-g1-verify", "g1-keys", "g1-hash", "g2-hash"),
+        *("product-pair-trusted", "product-finish", *_G1, *_G2),
+    ),
+    "groth16": (
+        *("groth16-verify", "groth16-weigh", "g1-sum-multiples", "weighted-sum"),
+        *("product-pair", "product-join", "product-finish", "g1-check", "g2-check", "g1-add", "g1-affine"),
+    ),
+    "kzg": ("kzg-verify", "g1-on-curve"),
     "other-pairings": _and_trusted(*OTHER_PAIRINGS),
 }
 
@@ -79,6 +93,7 @@ def _ladders(curve: MontgomeryCurve) -> dict[str, tuple[EntryPoint, ...]]:
 
 def _pairing_work(curve: Curve) -> dict[str, tuple[EntryPoint, ...]]:
     entries = pairing_entry_points(curve) + product_entry_points(curve) + group_entry_points(curve)
+    entries += verification_entry_points(curve)
     if curve.family == "BN":
         entries += other_pairing_entry_points(curve)
     by_name = {entry.name: entry for entry in entries}
@@ -87,4 +102,5 @@ def _pairing_work(curve: Curve) -> dict[str, tuple[EntryPoint, ...]]:
         for group, members in ENTRY_GROUPS.items()
         if by_name.keys() >= set(members)
     }
+    groups[VERIFICATIONS] = verification_entry_points(curve)
     return groups | {name: (entry,) for name, entry in by_name.items() if name not in groups}

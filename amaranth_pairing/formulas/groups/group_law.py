@@ -67,7 +67,7 @@ class Weierstrass:
 
     def add(self, p: Point[F], q: Point[F]) -> Point[F]:
         """P + Q, as a routine."""
-        return repeat(1, _add_points, p, q, self)
+        return repeat(1, inlined_sum, p, q, self)
 
     def double(self, p: Point[F]) -> Point[F]:
         """2P, inlined."""
@@ -102,7 +102,7 @@ def _terms(curve: Weierstrass, xx: F, zz: F, xz: F) -> tuple[F, F, F]:
     return u, xx * 3 + azz, times_constant(xx - azz, curve.a) + _times_3b(curve, xz)
 
 
-def _add_points(p: Point[F], q: Point[F], curve: Weierstrass) -> Point[F]:
+def inlined_sum(p: Point[F], q: Point[F], curve: Weierstrass) -> Point[F]:
     xx, yy, zz = p.x * q.x, p.y * q.y, p.z * q.z
     pairs = ((p.x, p.y, q.x, q.y), (p.y, p.z, q.y, q.z), (p.x, p.z, q.x, q.z))
     if curve.odd_order:

@@ -63,12 +63,12 @@ def _take_bit(x: Element, position: int) -> tuple[Flag, Element]:
     return bit, x - x.field.constant(1 << position).masked(bit)
 
 
-def _next_bit(aligned: Element) -> tuple[Flag, Element]:
+def next_bit(aligned: Element) -> tuple[Flag, Element]:
     bit, rest = _take_bit(aligned, _room(aligned) - 1)
     return bit, rest * 2
 
 
-def _aligned(limb: Limb) -> Element:
+def aligned_limb(limb: Limb) -> Element:
     """Every limb starts with its top bit in the same place, so one loop body serves them all."""
     if not 0 < limb.bits <= (room := _room(limb.value)):
         raise formula_error(f"a limb has from 1 to {room} bits for this modulus, not {limb.bits}")
@@ -92,11 +92,11 @@ def _limbs(scalar: SecretScalar, window: int) -> Sequence[Limb]:
 def _double_and_read(walk: _Reading[State], law: GroupLaw[State]) -> _Reading[State]:
     # Reading a bit takes about as long as a doubling, and hides behind it.
     total, rest, bits = walk
-    bit, rest = _next_bit(rest)
+    bit, rest = next_bit(rest)
     return law.double(total), rest, (*bits[1:], bit)
 
 
-def _multiple(bits: Sequence[Flag], table: Sequence[State], law: GroupLaw[State]) -> State:
+def signed_entry(bits: Sequence[Flag], table: Sequence[State], law: GroupLaw[State]) -> State:
     """The multiple 2n + 1 - 2^w, where n is the number that these w bits spell."""
     positive, *low = bits
     rows: list[Flag] = []
@@ -116,7 +116,7 @@ def _window(walk: _Walk[State], table: Sequence[State], law: GroupLaw[State], wi
         for _ in range(window):
             state = _double_and_read(state, law)
     total, rest, bits = state
-    return law.add(total, _multiple((sign, *bits[:-1]), table, law)), rest, bits[-1]
+    return law.add(total, signed_entry((sign, *bits[:-1]), table, law)), rest, bits[-1]
 
 
 def scalar_multiple(
@@ -141,6 +141,6 @@ def scalar_multiple(
         table.append(law.add(table[-1], twice))
     total, bit = identity, some.field.constant(0).is_zero()
     for limb in reversed(_limbs(scalar, window)):
-        walk = total, _aligned(limb), bit
+        walk = total, aligned_limb(limb), bit
         total, _, bit = repeat(limb.bits // window, _window, walk, tuple(table), law, window)
     return select(bit, total, law.add(total, law.negate(base)))

@@ -42,6 +42,12 @@ def square_root(x: F) -> tuple[F, Flag]:
     return root, (root.square() - x).is_zero()
 
 
+def inverse_root(x: F) -> tuple[F, Flag]:
+    """One of `joint_roots.inverse_roots`, alone."""
+    root, is_square = _fp2_inverse_root(x) if isinstance(x, Fp2) else _inverse_root(cast(Element, x))
+    return cast(F, root), is_square | x.is_zero()
+
+
 def inverse(x: F) -> F:
     """The inverse, or 0 for 0."""
     if isinstance(x, Fp4):
