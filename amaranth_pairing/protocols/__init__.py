@@ -4,7 +4,7 @@
         is_valid = Bls(driver).verify(key, message, signature).value
 
 bls, drand          signatures, and the beacons that are made of them
-groth16, snarkjs    proofs, and their files
+groth16             proofs, whose files groth16_files reads
 kzg, precompiles    Ethereum's openings and precompiled contracts
 compressed, layout  points as bytes
 arkworks, pyecc     conversions for other libraries, and hashing to the curve

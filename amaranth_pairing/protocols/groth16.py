@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from amaranth_pairing._fields import Document
 from amaranth_pairing.curves import get_curve
@@ -9,16 +10,32 @@ from amaranth_pairing.errors import InputError
 from amaranth_pairing.host.operations import Operations
 from amaranth_pairing.host.points import POINT_NAMES, PointRefusal
 
+from . import groth16_files
+from .groth16_files import Located
 from .session import Affine, Session, Verdict
-from .snarkjs import Claim, read_claim
 
 _FORGEABLE = "so anyone can forge a proof"
+
+
+class Claim(NamedTuple):
+    curve: str
+    key: list[Located]
+    bases: list[Located]
+    inputs: list[int]
+    proof: list[Located]
+
+
+def read_claim(documents: Sequence[Document]) -> Claim:
+    key_document, public, proof = groth16_files.sort_documents(documents)
+    key = groth16_files.read_key(key_document)
+    inputs, A, B, C = groth16_files.read_claim(key, public, proof)
+    return Claim(key.curve, [key.alpha, key.beta, key.gamma, key.delta], key.bases, inputs, [A, B, C])
 
 
 def verify_groth16(
     driver: Operations,
     key: Mapping[str, object],
-    public: Sequence[int | str],
+    public: Sequence[int | str] | Mapping[str, object],
     proof: Mapping[str, object],
     *,
     allow_test_key: bool = False,

@@ -12,10 +12,9 @@ from amaranth_pairing.host import Driver, Result
 from amaranth_pairing.protocols import Bls, verify_kzg
 from amaranth_pairing.protocols.compressed import CURVE
 from amaranth_pairing.protocols.drand import verify_documents
-from amaranth_pairing.protocols.groth16 import verify_claim
+from amaranth_pairing.protocols.groth16 import read_claim, verify_claim
 from amaranth_pairing.protocols.layout import FIELD_BYTES
 from amaranth_pairing.protocols.session import Verdict
-from amaranth_pairing.protocols.snarkjs import read_claim
 
 from ..files import read_document
 from ..options import ArgumentParser, Subparsers
