@@ -20,8 +20,8 @@ CALL_DATA_START = re.compile(r'\s*+(?:\[[\s"\w]++,[\s"\w]++\]\s*+,\s*+\[\s*+\[|0
 _GLANCE = 1000
 
 
-def parse_json(data: bytes | bytearray) -> object:
-    """The one value in a file. `read_object` refuses an object of it that repeats a key."""
+def parse_json(data: bytes | bytearray, *, is_line: bool = False) -> object:
+    """The one value in a file, or in a line. `read_object` refuses an object of it that repeats a key."""
     text = decode_text(data)
     if not text or text.isspace():
         raise InputError("it is empty")
@@ -31,7 +31,7 @@ def parse_json(data: bytes | bytearray) -> object:
         with _bounded_recursion():
             return json.loads(text, object_pairs_hook=_object, parse_int=_integer)
     except json.JSONDecodeError as error:
-        raise InputError(_cause(error)) from None
+        raise InputError(_cause(error, is_line)) from None
     except RecursionError:
         raise InputError("it is nested too deeply") from None
 
@@ -57,7 +57,7 @@ def _bounded_recursion() -> Iterator[None]:
         sys.setrecursionlimit(limit)
 
 
-def _cause(error: json.JSONDecodeError) -> str:
+def _cause(error: json.JSONDecodeError, is_line: bool) -> str:
     text, position = error.doc, error.pos
     if PEM_MARK in text:
         return f"it holds {wrapped_key('PEM')}"
@@ -79,4 +79,6 @@ def _cause(error: json.JSONDecodeError) -> str:
         reason = "remove the Markdown fence around it"
     else:
         reason = error.msg.removesuffix(" at")
+    if is_line:
+        return f"not JSON at column {error.colno}, where each line must be one whole object: {reason}"
     return f"not JSON at line {error.lineno}, column {error.colno}: {reason}"

@@ -10,6 +10,7 @@ files, cases, program_file   reading JSON, the cases in it, and a user's Python
 operations, results          what `run` does with each case, and how it prints that
 known_case                   the known answer of `export` and `selftest`
 protocol_options             what `precompile` and `verify` share
+many                         `verify --many`: a line in and a line out for each item
 summary                      rows of labels and texts
 """
 

@@ -2,23 +2,20 @@
 
 import argparse
 import contextlib
-import functools
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import TypeVar, cast
+from typing import cast
 
 from amaranth_pairing.cores import NamedCore
 from amaranth_pairing.cores.compose import find_curve
 from amaranth_pairing.cores.core_file import is_core_file, read_core_file
 from amaranth_pairing.errors import InputError, UsageError
-from amaranth_pairing.host import Driver, Result
+from amaranth_pairing.host import Driver
 from amaranth_pairing.targets import FitError
 
 from .connection import add_connection_options, check_connection_options, connect_from_options
 from .design import Design, Job, add_design_options, choose
-
-T = TypeVar("T")
 
 
 def add_protocol_options(parser: argparse.ArgumentParser) -> None:
@@ -40,24 +37,29 @@ def _core_for(design: Design, curve: str, needs: tuple[str, ...]) -> NamedCore:
         raise UsageError(f"the {design.core or 'chosen'} core is not for {curve}: {error}") from None
 
 
-def compute(
-    options: argparse.Namespace, curve: str, needs: tuple[str, ...], operation: Callable[[Driver], Result[T]]
-) -> T:
-    """Run `operation`, which `needs` those entry points, on the options' core, and report its cycles."""
+@contextlib.contextmanager
+def driver_for(options: argparse.Namespace, curve: str, needs: tuple[str, ...]) -> Iterator[Driver]:
+    """A driver of the options' core, for work that `needs` those entry points. Its cycles are reported."""
     check_connection_options(options)
     core = _core_for(Design.of(options), curve, needs)
     with contextlib.ExitStack() as stack:
         driver = _LateDriver(core, lambda: stack.enter_context(connect_from_options(core, options)))
-        result = operation(cast(Driver, driver))
-    print(f"cycles: {result.cycles}", file=sys.stderr)
-    return result.value
+        yield cast(Driver, driver)
+        print(f"cycles: {driver.cycles_spent}", file=sys.stderr)
 
 
 class _LateDriver:
     """Connects at the first computation. That may build a model, which bad input should not wait for."""
 
     def __init__(self, core: NamedCore, connect: Callable[[], Driver]) -> None:
-        self.core, self._driver = core, functools.cache(connect)
+        self.core, self.width, self._connect = core, core.info.lanes, connect
+        self._driver: Driver | None = None
+
+    @property
+    def cycles_spent(self) -> int:
+        return 0 if self._driver is None else self._driver.cycles_spent
 
     def __getattr__(self, name: str) -> object:
-        return getattr(self._driver(), name)
+        if self._driver is None:
+            self._driver = self._connect()
+        return getattr(self._driver, name)

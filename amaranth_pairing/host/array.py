@@ -85,11 +85,11 @@ class ArrayDriver(Operations):
         return self._simulation.cycles
 
     @property
-    def _cycles_spent(self) -> int:
+    def cycles_spent(self) -> int:
         return self.cycles
 
     @property
-    def _width(self) -> int:
+    def width(self) -> int:
         return self._cores * self._info.lanes
 
     def close(self) -> None:

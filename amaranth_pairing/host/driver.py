@@ -110,7 +110,7 @@ class Driver(Operations):
         return self._hardware.keeping_secrets()
 
     @property
-    def _cycles_spent(self) -> int:
+    def cycles_spent(self) -> int:
         return self._hardware.busy_cycles
 
 

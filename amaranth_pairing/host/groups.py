@@ -34,7 +34,8 @@ class GroupOperations(ABC):
 
     @property
     @abstractmethod
-    def _cycles_spent(self) -> int: ...
+    def cycles_spent(self) -> int:
+        """The sum over all starts since the driver was made. On an array it is the time, with transfers."""
 
     def _keeping_secrets(self) -> contextlib.AbstractContextManager[None]:
         """A block after which the core is wiped. Each run on a scalar wipes that by itself."""
@@ -44,9 +45,9 @@ class GroupOperations(ABC):
         self, group: int, points: Iterable[Point], *, trusted: bool = False
     ) -> Result[Numbers | None]:
         """The sum of any number of points. With `trusted`, any point of the curve is accepted."""
-        began = self._cycles_spent
+        began = self.cycles_spent
         total = self._affine_sum(group, self._checked(group, points, trusted=trusted, label="point"))
-        return Result(total, self._cycles_spent - began)
+        return Result(total, self.cycles_spent - began)
 
     def multiply(
         self, group: int, point: Point, scalar: int, *, trusted: bool = False
@@ -70,25 +71,25 @@ class GroupOperations(ABC):
         self, group: int, x: Sequence[int], larger: bool, *, trusted: bool = False
     ) -> Result[Numbers]:
         """The point with this x, and the `larger` or the smaller y. The highest coefficient decides first."""
-        began, entry = self._cycles_spent, self._entry(group, "decompress")
+        began, entry = self.cycles_spent, self._entry(group, "decompress")
         numbers = _numbers("x", len(entry.inputs) - 1, x)
         [y] = self._each(entry, [(*numbers, int(bool(larger)))])
         point = numbers + y
         if not trusted:
             self._checked(group, [point], trusted=False, label=None)
-        return Result(point, self._cycles_spent - began)
+        return Result(point, self.cycles_spent - began)
 
     def gt_power(self, value: Sequence[int], exponent: int, *, trusted: bool = False) -> Result[Numbers]:
         """A pairing value to a power, in constant time. The exponent is as a scalar of `multiply`.
 
         `trusted` skips the test that the value is in GT, and leaves that of its range.
         """
-        began, check, power = self._cycles_spent, self._info.entry("gt-check"), self._info.entry("gt-power")
+        began, check, power = self.cycles_spent, self._info.entry("gt-check"), self._info.entry("gt-power")
         numbers, limbs = _numbers("the value", len(check.inputs), value), self._limbs(power, exponent)
         if not trusted:
             self._each(check, [numbers])
         [result] = self._each(power, [numbers + limbs])
-        return Result(result, self._cycles_spent - began)
+        return Result(result, self.cycles_spent - began)
 
     def _entry(self, group: int, operation: str) -> EntryInfo:
         check_group(group)
@@ -120,7 +121,7 @@ class GroupOperations(ABC):
     def _sum_of_multiples(
         self, group: int, points: list[Point], scalars: list[int], *, trusted: bool, label: str | None
     ) -> Result[Numbers | None]:
-        began, entry, limbs = self._cycles_spent, self._entry(group, "multiply"), []
+        began, entry, limbs = self.cycles_spent, self._entry(group, "multiply"), []
         for number, scalar in enumerate(scalars, start=1):
             with _about(label, number):
                 limbs.append(self._limbs(entry, scalar))
@@ -129,7 +130,7 @@ class GroupOperations(ABC):
         with self._keeping_secrets():
             multiples = self._each(entry, (point + scalar for point, scalar in terms), label)
             total = self._affine_sum(group, multiples)
-        return Result(total, self._cycles_spent - began)
+        return Result(total, self.cycles_spent - began)
 
     def _each(self, entry: EntryInfo, cases: Iterable[Numbers], label: str | None = None) -> list[Numbers]:
         results = []

@@ -104,18 +104,18 @@ class Operations(GroupOperations):
         suffix = "-trusted" if trusted else ""
         single = self._info.entry("product-pair" + suffix)
         numbered = self._numbered_pairs(single, pairs)
-        began = self._cycles_spent
+        began = self.cycles_spent
         # Two pairs to a lane share their squarings. The rest take a lane each, where there are enough.
-        rest = len(numbered) % (2 * self._width)
-        shared = len(numbered) - (rest if rest <= self._width else rest % 2)
+        rest = len(numbered) % (2 * self.width)
+        shared = len(numbered) - (rest if rest <= self.width else rest % 2)
         partials: list[Coefficients] = []
-        if self._has("product-pairs" + suffix):
+        if self.has_entry("product-pairs" + suffix):
             twos = (numbered[n : n + 2] for n in range(0, shared, 2))
             self._multiply_in(partials, self._info.entry("product-pairs" + suffix), twos)
             numbered = numbered[shared:]
         self._multiply_in(partials, single, ([pair] for pair in numbered))
         [product] = self._each(self._info.entry("product-finish"), [self._joined(partials) or _one(single)])
-        return Result(product, self._cycles_spent - began)
+        return Result(product, self.cycles_spent - began)
 
     def pairing_check(self, pairs: Iterable[Pair], *, trusted: bool = False) -> Result[bool]:
         """Whether `pairing_product` is 1, as it is for no pairs. It raises the same errors."""
@@ -136,11 +136,11 @@ class Operations(GroupOperations):
         """An answer for each job, in order."""
 
     @property
-    def _width(self) -> int:
-        """How many jobs run at once."""
+    def width(self) -> int:
+        """How many cases run at once, on all lanes of all cores."""
         return self._info.lanes
 
-    def _has(self, name: str) -> bool:
+    def has_entry(self, name: str) -> bool:
         return any(entry.name == name for entry in self._info.entries)
 
     def _numbered_pairs(self, entry: EntryInfo, pairs: Iterable[Pair | InputError]) -> list[_Numbered]:
@@ -178,7 +178,7 @@ class Operations(GroupOperations):
             return named
 
         # A core that cannot join partial products keeps to one, so each chunk waits for the one before.
-        for stream in [chunks] if self._has("product-join") else ([chunk] for chunk in chunks):
+        for stream in [chunks] if self.has_entry("product-join") else ([chunk] for chunk in chunks):
             for chunk, answer in self._answers(entry, stream, operands):
                 if isinstance(answer, Refusal) and not isinstance(chunk, InputError):
                     number, pair = chunk[1 if IN_SECOND_PAIR in answer.reasons else 0]

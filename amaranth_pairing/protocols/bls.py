@@ -2,25 +2,32 @@
 
 import itertools
 import re
-import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from typing import cast
 
 from amaranth_pairing._fields import read_octets
 from amaranth_pairing.errors import InputError, UsageError
 from amaranth_pairing.formulas.language.layout import integer
 from amaranth_pairing.host import Result
+from amaranth_pairing.host.jobs import accepted
 from amaranth_pairing.host.operations import MAX_PAIRS, Operations
 from amaranth_pairing.host.points import check_group
 
-from .arkworks import hash_to_curve, read_tag
-from .compressed import CURVE, compress, read_compressed
-from .layout import FIELD_BYTES
-from .session import Affine, Session, Verdict
+from .checks import Check, run_check, run_checks
+from .compressed import CURVE, Encoded, compress, encoded, read_point, validated
+from .hashing import read_tag, uniform_pieces
+from .refusals import Given
+from .session import Affine, Numbers, Session, Verdict, affine_of
+from .streams import Outcome, parts_of, read_each
 
-# A forged batch passes with a chance of one in this many.
-_BATCH_WEIGHTS = 1 << 128
+# A key, a message and a signature.
+Signed = tuple[bytes, bytes, bytes]
+
+# By the group of the key.
+VERIFYING_ENTRIES = {1: "bls-verify", 2: "bls-g1-verify"}
 # Of keys or signatures in one call. It ends an endless iterator.
 _MAX_ITEMS = 1 << 22
+_REMEMBERED_KEYS = 1 << 16
 
 
 def ciphersuite(signature_group: int, scheme: str) -> bytes:
@@ -32,9 +39,11 @@ class Bls:
     """Keys in G1 (48 bytes) with signatures in G2 (96 bytes), or with `key_group=2` the other way round.
 
     `dst` replaces the tag of the proof-of-possession scheme, which Ethereum uses. A tag of the draft's basic
-    or augmented scheme brings that scheme's defence against rogue keys. Keys and signatures are
-    compressed points. Every method raises `InputError` for one that is malformed or outside its
-    group, for a key at infinity, and for an empty list.
+    or augmented scheme brings that scheme's defence against rogue keys. Keys and signatures are compressed
+    points, or uncompressed ones of twice the size. Every method raises `InputError` for one that is
+    malformed or outside its group, for a key at infinity, and for an empty list.
+
+    It remembers the keys of aggregates once they are validated, so a committee costs less the next time.
     """
 
     def __init__(self, driver: Operations, *, key_group: int = 1, dst: bytes | None = None) -> None:
@@ -44,39 +53,61 @@ class Bls:
         named = re.search(rb"_(?:RO|NU)_(NUL|AUG)[_:]", self._dst)
         self._scheme = named[1].decode() if named else "POP"
         self._curve = self._begin().curve
+        self._valid_keys: dict[Encoded, Affine] = {}
 
     def public_key(self, secret: int) -> Result[bytes]:
         """The key of a secret scalar from 1 to r - 1."""
         generator = self._curve.g1 if self._key_group == 1 else self._curve.g2
-        return self._times_secret(self._key_group, generator, secret)
+        product = self._driver.multiply(self._key_group, generator, self._secret(secret), trusted=True)
+        return Result(compress(self._key_group, product.value), product.cycles)
 
     def sign(self, secret: int, message: bytes) -> Result[bytes]:
-        key = self.public_key(secret) if self._scheme == "AUG" else Result(b"", 0)
-        signature = self._times_secret(self._signature_group, self._hash(message, key.value), secret)
-        return Result(signature.value, key.cycles + signature.cycles)
+        session, group, scalar = self._begin(), self._signature_group, self._secret(secret)
+        key = self.public_key(secret).value if self._scheme == "AUG" else b""
+        [hashed] = self._hashes(session, [key + read_octets("the message", message)])
+        return session.result(
+            compress(group, self._driver.multiply(group, hashed, scalar, trusted=True).value)
+        )
 
     def prove_possession(self, secret: int) -> Result[bytes]:
         """What must come with a key before it may take part in a fast aggregate."""
-        key = self.public_key(secret)
-        proof = self._for_possession().sign(secret, key.value)
-        return Result(proof.value, key.cycles + proof.cycles)
+        session, scheme = self._begin(), self._for_possession()
+        return session.result(scheme.sign(secret, self.public_key(secret).value).value)
 
     def verify_possession(self, key: bytes, proof: bytes) -> Verdict:
-        return self._for_possession().verify(key, key, proof)
+        return self._for_possession().verify(key, self._key("the public key", key).compressed, proof)
 
     def aggregate(self, signatures: Iterable[bytes]) -> Result[bytes]:
-        session, group = self._begin(), self._signature_group
-        return session.result(compress(group, _sum(session, group, self._signatures(session, signatures))))
+        session, group, points = self._begin(), self._signature_group, self._signatures(signatures)
+        return session.result(compress(group, self._sum(group, validated(session, points))))
 
     def aggregate_keys(self, keys: Iterable[bytes]) -> Result[bytes]:
         """One key for many signers of one message, on the terms of `fast_aggregate_verify`."""
         session, group = self._begin(), self._key_group
-        if (total := _sum(session, group, self._keys(session, keys))) is None:
+        if (total := self._sum(group, self._validated(session, self._keys(keys)))) is None:
             raise InputError("the public keys cancel: their sum is infinity, for which anyone can sign")
         return session.result(compress(group, total))
 
     def verify(self, key: bytes, message: bytes, signature: bytes) -> Verdict:
-        return self.aggregate_verify([key], [message], signature)
+        return run_check(self._begin(), self.check_of((key, message, signature)))
+
+    def verify_many(self, items: Iterable[Signed | InputError]) -> Iterator[Outcome]:
+        """`verify` for each (key, message, signature), in order, on all lanes and cores.
+
+        A refused item gives its `InputError` in place of a verdict, and does not stop the others. An
+        `InputError` among the items, such as a parser's, keeps its place. It reads only a few starts ahead.
+        """
+        return run_checks(self._begin(), read_each(items, self.check_of))
+
+    def batch_verify(
+        self, keys: Iterable[bytes], messages: Iterable[bytes], signatures: Iterable[bytes]
+    ) -> Verdict:
+        """Whether every one of these separate signatures holds."""
+        session, read, signed = self._begin(), self._keys(keys), self._signatures(signatures)
+        _check_count("signatures", len(signed), len(read))
+        checks = list(map(self._check, read, self._messages(read, messages), signed))
+        verdicts = [accepted(outcome) for outcome in run_checks(session, checks)]
+        return session.result(all(verdicts))
 
     def aggregate_verify(self, keys: Iterable[bytes], messages: Iterable[bytes], signature: bytes) -> Verdict:
         """Whether each key signed its own message.
@@ -84,57 +115,58 @@ class Bls:
         Under a tag of the basic scheme the messages must all differ. Under Ethereum's, equal ones are sound
         only if each key came with a proof of possession.
         """
-        session = self._begin()
-        points, hashes = self._claims(session, keys, messages)
-        [signed] = self._signatures(session, [signature])
-        if self._scheme == "NUL" and len(set(hashes)) < len(hashes):
-            return session.verdict(False)
-        return self._check_aggregate(session, points, hashes, signed)
+        keys = _listed("public key", keys)
+        if len(keys) >= MAX_PAIRS:  # the signature takes a pair too
+            raise InputError(f"there are {len(keys):,} messages, and the limit is {MAX_PAIRS - 1:,}")
+        read = self._keys(keys)
+        return self._check_aggregate(read, self._messages(read, messages), signature)
 
     def fast_aggregate_verify(self, keys: Iterable[bytes], message: bytes, signature: bytes) -> Verdict:
         """Whether all keys signed the message. Sound only if each key came with a proof of possession.
 
         The basic and augmented schemes have no such proofs, so there it is `aggregate_verify`.
         """
+        keys = _listed("public key", keys)
         if self._scheme != "POP":
-            keys = _listed("public key", keys)
             return self.aggregate_verify(keys, [message] * len(keys), signature)
-        session, hashed = self._begin(), self._hash(message)
-        points = self._keys(session, keys)
-        [signed] = self._signatures(session, [signature])
-        return self._check_aggregate(session, points, [hashed] * len(points), signed)
+        return self._check_aggregate(
+            self._keys(keys), [read_octets("the message", message)] * len(keys), signature
+        )
 
-    def batch_verify(
-        self, keys: Iterable[bytes], messages: Iterable[bytes], signatures: Iterable[bytes]
-    ) -> Verdict:
-        """Whether every one of these separate signatures holds, by one check with random weights."""
-        session, driver = self._begin(), self._driver
-        keys, signatures = _listed("public key", keys), _listed("signature", signatures)
-        _check_count("signatures", len(signatures), len(keys))
-        points, hashes = self._claims(session, keys, messages)
-        signed = self._signatures(session, signatures)
-        weights = [1 + secrets.randbelow(_BATCH_WEIGHTS) for _ in signed]
-        total = session.take(driver.multi_scalar(self._signature_group, signed, weights, trusted=True))
-        # The weight may go on either side of a pairing, and G1 is the cheaper one.
-        in_g1 = points if self._key_group == 1 else hashes
-        for n, weight in enumerate(weights):
-            in_g1[n] = session.take(driver.multiply(1, in_g1[n], weight, trusted=True))
-        return check_signature(session, self._key_group, points, hashes, total)
+    def check_of(self, item: Signed) -> Check:
+        """What the core is asked for one item."""
+        key, message, signature = cast(Signed, parts_of(item, "a key", "a message", "a signature"))
+        read = self._key("the public key", key)
+        return self._check(read, *self._messages([read], [message]), *self._signatures([signature]))
 
-    def _check_aggregate(
-        self, session: Session, keys: list[Affine], hashes: list[Affine], signature: Affine
-    ) -> Verdict:
+    def _check(self, key: Encoded, message: bytes, signature: Encoded) -> Check:
+        return signature_check(
+            key, uniform_pieces(self._curve, signature.group, message, self._dst), signature
+        )
+
+    def _check_aggregate(self, keys: list[Encoded], messages: list[bytes], signature: bytes) -> Verdict:
         """The draft's CoreAggregateVerify, in which the keys of one message count as their sum."""
-        signers: dict[Affine, list[Affine]] = {}
-        for key, hashed in zip(keys, hashes, strict=True):
-            signers.setdefault(hashed, []).append(key)
-        sums: list[Affine] = []
-        for points in signers.values():
-            key = points[0] if len(points) == 1 else _sum(session, self._key_group, points)
-            if key is None:  # keys that cancel would vouch for any message, with no signature of theirs
-                return session.verdict(False)
-            sums.append(key)
-        return check_signature(session, self._key_group, sums, list(signers), signature)
+        session, group, [signed] = self._begin(), self._key_group, self._signatures([signature])
+        if len(keys) == 1:
+            return run_check(session, self._check(keys[0], messages[0], signed))
+        signers: dict[bytes, list[Affine]] = {}
+        for key, message in zip(self._validated(session, keys), messages, strict=True):
+            signers.setdefault(message, []).append(key)
+        sums = [points[0] if len(points) == 1 else self._sum(group, points) for points in signers.values()]
+        # Keys that cancel would vouch for any message, with no signature of theirs.
+        is_doomed = None in sums or (self._scheme == "NUL" and len(signers) < len(keys))
+        if len(sums) == 1 and not is_doomed:
+            total = encoded("the sum of the keys", group, sums[0])
+            return run_check(session, self._check(total, messages[0], signed))
+        [point] = validated(session, [signed])
+        if is_doomed:
+            return session.result(False)
+        pairs = [
+            *zip(sums, self._hashes(session, signers), strict=True),
+            (session.minus_generator(group), point),
+        ]
+        in_order = pairs if group == 1 else [(P, Q) for Q, P in pairs]
+        return session.result(self._driver.pairing_check(in_order, trusted=True).value)
 
     def _begin(self) -> Session:
         return Session(self._driver, "a BLS signature", CURVE)
@@ -144,53 +176,64 @@ class Bls:
             raise UsageError("a proof of possession needs a tag of that scheme, which begins with BLS_SIG_")
         return Bls(self._driver, key_group=self._key_group, dst=self._dst.replace(b"SIG", b"POP", 1))
 
-    def _hash(self, message: bytes, key: bytes = b"") -> Affine:
-        prefix = bytes(key) if self._scheme == "AUG" else b""
-        return hash_to_curve(self._signature_group, prefix + read_octets("the message", message), self._dst)
-
-    def _times_secret(self, group: int, point: Affine, secret: int) -> Result[bytes]:
-        scalar = integer("the secret key", secret)
-        if not 0 < scalar < self._curve.r:
+    def _secret(self, secret: int) -> int:
+        if not 0 < (scalar := integer("the secret key", secret)) < self._curve.r:
             raise InputError("the secret key must be from 1 to r - 1")
-        product = self._driver.multiply(group, point, scalar, trusted=True)
-        return Result(compress(group, product.value), product.cycles)
+        return scalar
 
-    def _claims(
-        self, session: Session, keys: Iterable[bytes], messages: Iterable[bytes]
-    ) -> tuple[list[Affine], list[Affine]]:
-        """The keys and the hashed messages. Both are counted before any is worked on."""
-        keys, messages = _listed("public key", keys), _listed("message", messages)
-        _check_count("messages", len(messages), len(keys))
-        if len(keys) >= MAX_PAIRS:  # the signature takes a pair too
-            raise InputError(f"there are {len(keys):,} messages, and the limit is {MAX_PAIRS - 1:,}")
-        return self._keys(session, keys), list(map(self._hash, messages, keys))
-
-    def _keys(self, session: Session, keys: Iterable[bytes]) -> list[Affine]:
-        group = self._key_group
-        return [read_key(session, name, group, key) for name, key in _named("public key", keys, group)]
-
-    def _signatures(self, session: Session, signatures: Iterable[bytes]) -> list[Affine]:
+    def _hashes(self, session: Session, messages: Iterable[bytes]) -> list[Affine]:
         group = self._signature_group
-        named = _named("signature", signatures, group)
-        return [read_compressed(session, name, group, signature) for name, signature in named]
+        cases = (uniform_pieces(self._curve, group, message, self._dst) for message in messages)
+        return [affine_of(slots) for slots in session.each(f"g{group}-hash", cases)]
+
+    def _sum(self, group: int, points: list[Affine]) -> Affine:
+        return self._driver.point_sum(group, points, trusted=True).value
+
+    def _validated(self, session: Session, keys: list[Encoded]) -> list[Affine]:
+        """The core sees each key once, under the name of its first place."""
+        known, forms = self._valid_keys, [key._replace(field="") for key in keys]
+        new: dict[Encoded, Encoded] = {}
+        for form, key in zip(forms, keys, strict=True):
+            if form not in known:
+                new.setdefault(form, key)
+        found = dict(zip(new, validated(session, list(new.values())), strict=True)) if new else {}
+        points = [found[form] if form in found else known[form] for form in forms]
+        if len(known) + len(found) > _REMEMBERED_KEYS:
+            known.clear()
+        known.update(itertools.islice(found.items(), _REMEMBERED_KEYS))
+        return points
+
+    def _key(self, field: str, data: bytes) -> Encoded:
+        key = read_point(field, self._key_group, data)
+        if key.x is None:
+            raise key_at_infinity(field)
+        return key
+
+    def _keys(self, keys: Iterable[bytes]) -> list[Encoded]:
+        return [self._key(name, data) for name, data in _named("public key", keys)]
+
+    def _signatures(self, signatures: Iterable[bytes]) -> list[Encoded]:
+        return [
+            read_point(name, self._signature_group, data) for name, data in _named("signature", signatures)
+        ]
+
+    def _messages(self, keys: list[Encoded], messages: Iterable[bytes]) -> list[bytes]:
+        """As they are hashed."""
+        listed = [read_octets("the message", message) for message in _listed("message", messages)]
+        _check_count("messages", len(listed), len(keys))
+        if self._scheme == "AUG":
+            return [key.compressed + message for key, message in zip(keys, listed, strict=True)]
+        return listed
 
 
-def read_key(session: Session, field: str, group: int, data: bytes) -> Affine:
-    if (point := read_compressed(session, field, group, data)) is None:
-        raise InputError(f"{field} is the point at infinity, for which anyone can sign")
-    return point
+def signature_check(key: Encoded | Given, hashed: Numbers, signature: Encoded | Given) -> Check:
+    """`hashed` is from `uniform_pieces`."""
+    P, Q = (key, signature) if key.group == 1 else (signature, key)
+    return Check(VERIFYING_ENTRIES[key.group], {"P": P, "Q": Q}, hashed)
 
 
-def check_signature(
-    session: Session, key_group: int, keys: list[Affine], hashes: list[Affine], signature: Affine
-) -> Verdict:
-    """Whether the product of e(key, hash) is e(generator, signature). All points have been validated."""
-    pairs = [*zip(keys, hashes, strict=True), (session.minus_generator(key_group), signature)]
-    return session.product_is_one(pairs if key_group == 1 else [(P, Q) for Q, P in pairs])
-
-
-def _sum(session: Session, group: int, points: list[Affine]) -> Affine:
-    return session.take(session.driver.point_sum(group, points, trusted=True))
+def key_at_infinity(field: str) -> InputError:
+    return InputError(f"{field} is the point at infinity, for which anyone can sign")
 
 
 def _listed(noun: str, items: Iterable[bytes]) -> list[bytes]:
@@ -203,12 +246,10 @@ def _listed(noun: str, items: Iterable[bytes]) -> list[bytes]:
     return listed
 
 
-def _named(noun: str, points: Iterable[bytes], group: int) -> list[tuple[str, bytes]]:
+def _named(noun: str, points: Iterable[bytes]) -> Iterator[tuple[str, bytes]]:
     listed = _listed(noun, points)
-    names = [f"{noun} {n + 1}" for n in range(len(listed))] if len(listed) > 1 else [f"the {noun}"]
-    return [
-        (name, read_octets(name, data, group * FIELD_BYTES)) for name, data in zip(names, listed, strict=True)
-    ]
+    for number, data in enumerate(listed, start=1):
+        yield f"{noun} {number}" if len(listed) > 1 else f"the {noun}", data
 
 
 def _check_count(nouns: str, count: int, keys: int) -> None:

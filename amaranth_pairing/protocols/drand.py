@@ -1,7 +1,7 @@
 """drand's beacons, from the two documents that a node serves."""
 
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple, TypeVar
 
 from amaranth_pairing._fields import (
@@ -16,14 +16,18 @@ from amaranth_pairing._fields import (
     read_text,
     shorten,
 )
+from amaranth_pairing.curves import get_curve
 from amaranth_pairing.errors import InputError
 from amaranth_pairing.host.operations import Operations
 
-from .arkworks import hash_to_curve
-from .bls import check_signature, ciphersuite, read_key
-from .compressed import CURVE, read_compressed
-from .layout import FIELD_BYTES
+from .bls import ciphersuite, key_at_infinity, signature_check
+from .checks import Check, run_check, run_checks
+from .compressed import CURVE, Encoded, read_compressed
+from .hashing import KECCAK_256, SHA_256, HashFunction, uniform_pieces
+from .layout import EIP_197, FIELD_BYTES
+from .refusals import Given
 from .session import Session, Verdict
+from .streams import Outcome, read_each
 
 T = TypeVar("T")
 
@@ -32,6 +36,17 @@ class _Scheme(NamedTuple):
     key_group: int
     dst: bytes
     chained: bool = False
+    curve: str = CURVE
+    function: HashFunction = SHA_256
+
+    def point_bytes(self, group: int) -> int:
+        return group * FIELD_BYTES if self.curve == CURVE else EIP_197.point_bytes(group)
+
+    def read_point(self, field: str, group: int, data: bytes) -> Encoded | Given:
+        """drand compresses the points of BLS12-381, and writes those of BN254 as Ethereum does."""
+        if self.curve == CURVE:
+            return read_compressed(field, group, data)
+        return Given(field, group, EIP_197.decode(field, data), get_curve(self.curve), "imaginary")
 
 
 # Nodes that name no scheme are older than all but this one.
@@ -42,6 +57,9 @@ _SCHEMES = {
     "bls-unchained-g1-rfc9380": _Scheme(2, ciphersuite(1, "NUL")),
     # It signs in G1 with the tag of G2, a mistake that the scheme above was made to mend.
     "bls-unchained-on-g1": _Scheme(2, ciphersuite(2, "NUL")),
+    "bls-bn254-unchained-on-g1": _Scheme(
+        2, b"BLS_SIG_BN254G1_XMD:KECCAK-256_SVDW_RO_NUL_", curve="bn254", function=KECCAK_256
+    ),
 }
 _ROUND_BYTES = 8
 _HASH_BYTES = 32
@@ -64,32 +82,54 @@ def verify_drand(
     Both are parsed JSON, from either version of the HTTP API. Raises `InputError` if one is malformed, or if
     the chain's fields do not give the hash that it states, or `chain_hash`.
     """
-    return verify_documents(driver, Document("the beacon", beacon), Document("the chain", chain), chain_hash)
+    return Chain(Document("the chain", chain), chain_hash).verify(driver, Document("the beacon", beacon))
 
 
-def verify_documents(driver: Operations, beacon: Document, chain: Document, pinned: bytes | None) -> Verdict:
-    session = Session(driver, "drand", CURVE)
-    if pinned is not None:
-        pinned = read_octets("the pinned hash", pinned, _HASH_BYTES)
-    with naming(chain.name):
-        information = read_object("a chain's information", chain.content)
-        scheme, key = _read_chain(information)
-        _check_hash(information, key, pinned)
-    group = 3 - scheme.key_group
-    with naming(beacon.name):
-        members = read_object("a beacon", beacon.content)
-        hashed = hash_to_curve(group, _message(members, scheme), scheme.dst)
-        signature = _bytes(members, "signature", group * FIELD_BYTES)
-        randomness = hashlib.sha256(signature).digest()
-        claimed = (
-            _bytes(members, "randomness", _HASH_BYTES) if is_given(members, "randomness") else randomness
+def verify_drand_many(
+    driver: Operations,
+    beacons: Iterable[Mapping[str, object] | InputError],
+    chain: Mapping[str, object],
+    *,
+    chain_hash: bytes | None = None,
+) -> Iterator[Outcome]:
+    """`verify_drand` for each beacon of one chain, as in `Bls.verify_many`."""
+    return Chain(Document("the chain", chain), chain_hash).verify_many(driver, beacons)
+
+
+class Chain:
+    """A chain's information, whose hash has been checked. It tells which core its beacons need."""
+
+    def __init__(self, document: Document, pinned: bytes | None) -> None:
+        if pinned is not None:
+            pinned = read_octets("the pinned hash", pinned, _HASH_BYTES)
+        with naming(document.name):
+            information = read_object("a chain's information", document.content)
+            self._scheme, key = _read_chain(information)
+            _check_hash(information, key, pinned)
+        self.curve, self.key_group = self._scheme.curve, self._scheme.key_group
+        self._key = self._scheme.read_point(f"{document.name}: public_key", self.key_group, key)
+        if self._key.slots[-1]:
+            raise key_at_infinity(self._key.field)
+
+    def verify(self, driver: Operations, beacon: Document) -> Verdict:
+        return run_check(Session(driver, "this chain", self.curve), self._check(beacon))
+
+    def verify_many(self, driver: Operations, beacons: Iterable[object]) -> Iterator[Outcome]:
+        checks = read_each(beacons, lambda beacon: self._check(Document("the beacon", beacon)))
+        return run_checks(Session(driver, "this chain", self.curve), checks)
+
+    def _check(self, beacon: Document) -> Check:
+        scheme, group = self._scheme, 3 - self.key_group
+        with naming(beacon.name):
+            members = read_object("a beacon", beacon.content)
+            message = _message(members, scheme)
+            signature = _bytes(members, "signature", scheme.point_bytes(group))
+            claimed = _bytes(members, "randomness", _HASH_BYTES) if is_given(members, "randomness") else None
+        hashed = uniform_pieces(get_curve(self.curve), group, message, scheme.dst, scheme.function)
+        check = signature_check(
+            self._key, hashed, scheme.read_point(f"{beacon.name}: signature", group, signature)
         )
-        signed = read_compressed(session, "signature", group, signature)
-    with naming(chain.name):
-        point = read_key(session, "public_key", scheme.key_group, key)
-    if claimed != randomness:
-        return session.verdict(False)
-    return check_signature(session, scheme.key_group, [point], [hashed], signed)
+        return check._replace(is_doomed=claimed not in (None, hashlib.sha256(signature).digest()))
 
 
 def _read_chain(chain: Mapping[str, object]) -> tuple[_Scheme, bytes]:
@@ -105,7 +145,7 @@ def _read_chain(chain: Mapping[str, object]) -> tuple[_Scheme, bytes]:
         field = next(field for field in _SCHEME_FIELDS if field in chain)
         raise InputError(f"{field} is {shorten(name)}; the supported ones are {', '.join(_SCHEMES)}")
     scheme = _SCHEMES[name]
-    return scheme, read_octets(f"public_key of {name}", key, scheme.key_group * FIELD_BYTES)
+    return scheme, read_octets(f"public_key of {name}", key, scheme.point_bytes(scheme.key_group))
 
 
 def _check_hash(chain: Mapping[str, object], key: bytes, pinned: bytes | None) -> None:
@@ -161,7 +201,7 @@ def _message(beacon: Mapping[str, object], scheme: _Scheme) -> bytes:
         read_member(beacon, "previous_signature", f"{_FIRST_SCHEME} signs it with the round")
         # The first round follows the chain's seed.
         previous = _bytes(beacon, "previous_signature", _HASH_BYTES if number == 1 else 2 * FIELD_BYTES)
-    return hashlib.sha256(previous + number.to_bytes(_ROUND_BYTES)).digest()
+    return scheme.function.digest(previous + number.to_bytes(_ROUND_BYTES))
 
 
 def _bytes(members: Mapping[str, object], field: str, length: int) -> bytes:

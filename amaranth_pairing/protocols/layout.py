@@ -1,6 +1,7 @@
 """Numbers and points as runs of bytes."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from amaranth_pairing.errors import InputError
 from amaranth_pairing.formulas.language.layout import integer, sequence
@@ -8,6 +9,8 @@ from amaranth_pairing.host.points import Point, check_group
 
 # A coordinate of BLS12-381.
 FIELD_BYTES = 48
+# Ethereum's.
+WORD_BYTES = 32
 
 
 def split(data: bytes, size: int) -> list[bytes]:
@@ -41,3 +44,35 @@ def reduced(what: str, numbers: Sequence[int], count: int, p: int) -> tuple[int,
 def reduced_point(group: int, point: Point, p: int) -> tuple[int, ...] | None:
     check_group(group)
     return None if point is None else reduced(f"a point of G{group}", point, 2 * group, p)
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """Big-endian coordinates of `size` bytes each, of which the last `used` count. Zeros are infinity."""
+
+    curve: str
+    size: int
+    used: int
+    imaginary_first: bool = False
+
+    def point_bytes(self, group: int) -> int:
+        return 2 * group * self.size
+
+    def numbers(self, field: str, data: bytes) -> tuple[int, ...]:
+        numbers = unpack(data, self.size)
+        if any(number >> 8 * self.used for number in numbers):
+            raise InputError(f"{field} has a coordinate whose top {self.size - self.used} bytes are not zero")
+        return numbers
+
+    def decode(self, field: str, data: bytes) -> tuple[int, ...] | None:
+        if not any(numbers := self.numbers(field, data)):
+            return None
+        return swap_halves(numbers) if self.imaginary_first and len(numbers) == 4 else numbers
+
+    def encode(self, group: int, point: Point) -> bytes:
+        # No contract puts out a point of G2 with the imaginary half first.
+        return bytes(self.point_bytes(group)) if point is None else pack(point, self.size)
+
+
+EIP_197 = Encoding("bn254", WORD_BYTES, WORD_BYTES, imaginary_first=True)
+EIP_2537 = Encoding("bls12-381", 2 * WORD_BYTES, FIELD_BYTES)

@@ -1,7 +1,7 @@
-"""Ethereum's precompiled contracts: EIP-196 and EIP-197 on BN254, and EIP-2537 on BLS12-381."""
+"""Ethereum's precompiled contracts: EIP-196 and EIP-197 on BN254, and EIP-2537 and EIP-4844 on BLS12-381."""
 
+import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -11,57 +11,58 @@ from amaranth_pairing.host import Result
 from amaranth_pairing.host.operations import MAX_PAIRS, Operations
 from amaranth_pairing.host.points import PointRefusal
 
-from .layout import FIELD_BYTES, pack, split, swap_halves, unpack
-from .session import Affine, Session
+from .g1_sums import affine_points, projective, sums_of_multiples
+from .kzg import verify_kzg
+from .layout import EIP_197, EIP_2537, FIELD_BYTES, WORD_BYTES, Encoding, pack, split
+from .refusals import Given, check_points
+from .session import Session, affine_of
 
-_WORD_BYTES = 32
-
-
-@dataclass(frozen=True)
-class _Encoding:
-    """Big-endian coordinates of `size` bytes each, of which the last `used` count. Zeros are infinity."""
-
-    curve: str
-    size: int
-    used: int
-    imaginary_first: bool = False
-
-    def point_bytes(self, group: int) -> int:
-        return 2 * group * self.size
-
-    def decode(self, field: str, data: bytes) -> Affine:
-        numbers = unpack(data, self.size)
-        if any(number >> 8 * self.used for number in numbers):
-            raise InputError(f"{field} has a coordinate whose top {self.size - self.used} bytes are not zero")
-        if not any(numbers):
-            return None
-        return swap_halves(numbers) if self.imaginary_first and len(numbers) == 4 else numbers
-
-    def encode(self, group: int, point: Affine) -> bytes:
-        # No contract puts out a point of G2 with the imaginary half first.
-        return bytes(self.point_bytes(group)) if point is None else pack(point, self.size)
+# EIP-4844's first byte of a commitment's hash, and the number of field elements in a blob.
+_KZG_VERSION, _BLOB_ELEMENTS = b"\x01", 4096
 
 
-_BN254 = _Encoding("bn254", _WORD_BYTES, _WORD_BYTES, imaginary_first=True)
-_BLS12 = _Encoding("bls12-381", 2 * _WORD_BYTES, FIELD_BYTES)
-
-
-def _add(group: int, session: Session, encoding: _Encoding, data: bytes) -> bytes:
+def _add(group: int, session: Session, encoding: Encoding, data: bytes) -> bytes:
     size = encoding.point_bytes(group)
     parts = split(read_octets("the input", data, 2 * size), size)
     points = [encoding.decode(f"point {n}", part) for n, part in enumerate(parts, start=1)]
     # EIP-2537 adds any points of the curve, and on BN254 those are all in G1.
-    return encoding.encode(group, session.take(session.driver.point_sum(group, points, trusted=True)))
+    return encoding.encode(group, session.driver.point_sum(group, points, trusted=True).value)
 
 
-def _multi_scalar(group: int, session: Session, encoding: _Encoding, data: bytes) -> bytes:
-    terms = _records(data, encoding.point_bytes(group) + _WORD_BYTES, "a point and a scalar")
-    points = [encoding.decode(f"point {n}", term[:-_WORD_BYTES]) for n, term in enumerate(terms, start=1)]
-    scalars = [int.from_bytes(term[-_WORD_BYTES:]) for term in terms]
-    return encoding.encode(group, session.take(session.driver.multi_scalar(group, points, scalars)))
+def _multi_scalar(group: int, session: Session, encoding: Encoding, data: bytes) -> bytes:
+    terms = _records(data, encoding.point_bytes(group) + WORD_BYTES, "a point and a scalar")
+    points = [encoding.decode(f"point {n}", term[:-WORD_BYTES]) for n, term in enumerate(terms, start=1)]
+    scalars = [int.from_bytes(term[-WORD_BYTES:]) for term in terms]
+    driver = session.driver
+    # Shared doublings gain nothing while there is a lane for each term.
+    if group == 2 or len(points) <= driver.width or not driver.has_entry("g1-sum-multiples"):
+        return encoding.encode(group, driver.multi_scalar(group, points, scalars).value)
+    check_points(session, [Given(f"point {n}", 1, point, session.curve) for n, point in enumerate(points, 1)])
+    total = sums_of_multiples(session, [list(zip(map(projective, points), scalars, strict=True))])
+    return encoding.encode(group, *affine_points(session, total))
 
 
-def _pairing(session: Session, encoding: _Encoding, data: bytes) -> bytes:
+def _map(group: int, session: Session, encoding: Encoding, data: bytes) -> bytes:
+    element = encoding.numbers("the field element", read_octets("the input", data, group * encoding.size))
+    [point] = session.each(f"g{group}-map", [element])
+    return encoding.encode(group, affine_of(point))
+
+
+def _point_evaluation(session: Session, encoding: Encoding, data: bytes) -> bytes:
+    words = 3 * WORD_BYTES
+    data = read_octets("the input", data, words + 2 * FIELD_BYTES)
+    (versioned_hash, z, y), (commitment, proof) = (
+        split(data[:words], WORD_BYTES),
+        split(data[words:], FIELD_BYTES),
+    )
+    if versioned_hash != _KZG_VERSION + hashlib.sha256(commitment).digest()[1:]:
+        raise InputError("the versioned hash is not that of the commitment")
+    if not verify_kzg(session.driver, commitment, z, y, proof):
+        raise InputError("the proof does not hold, so the call fails")
+    return pack([_BLOB_ELEMENTS, session.curve.r], WORD_BYTES)
+
+
+def _pairing(session: Session, encoding: Encoding, data: bytes) -> bytes:
     size = encoding.point_bytes(1)
     pair_bytes = size + encoding.point_bytes(2)
     if (count := len(data) // pair_bytes) > MAX_PAIRS:
@@ -71,7 +72,7 @@ def _pairing(session: Session, encoding: _Encoding, data: bytes) -> bytes:
         for n, part in enumerate(_records(data, pair_bytes, "a pair"), start=1)
     ]
     try:
-        return pack([session.take(session.driver.pairing_check(pairs))], _WORD_BYTES)
+        return pack([session.driver.pairing_check(pairs).value], WORD_BYTES)
     except PointRefusal as refusal:
         raise InputError(
             refusal.worded(first_half="imaginary" if encoding.imaginary_first else "real")
@@ -87,21 +88,24 @@ def _records(data: bytes, size: int, record: str) -> list[bytes]:
 
 
 class _Contract(NamedTuple):
-    encoding: _Encoding
-    compute: Callable[[Session, _Encoding, bytes], bytes]
+    encoding: Encoding
+    compute: Callable[[Session, Encoding, bytes], bytes]
     # EIP-196 pads its input with zeros to this length, and ignores the rest.
     fitted_to: int | None = None
 
 
 _CONTRACTS = {
-    "bn254-add": _Contract(_BN254, partial(_add, 1), fitted_to=128),
-    "bn254-mul": _Contract(_BN254, partial(_multi_scalar, 1), fitted_to=96),
-    "bn254-pairing": _Contract(_BN254, _pairing),
-    "bls12-g1-add": _Contract(_BLS12, partial(_add, 1)),
-    "bls12-g2-add": _Contract(_BLS12, partial(_add, 2)),
-    "bls12-g1-msm": _Contract(_BLS12, partial(_multi_scalar, 1)),
-    "bls12-g2-msm": _Contract(_BLS12, partial(_multi_scalar, 2)),
-    "bls12-pairing": _Contract(_BLS12, _pairing),
+    "bn254-add": _Contract(EIP_197, partial(_add, 1), fitted_to=128),
+    "bn254-mul": _Contract(EIP_197, partial(_multi_scalar, 1), fitted_to=96),
+    "bn254-pairing": _Contract(EIP_197, _pairing),
+    "bls12-g1-add": _Contract(EIP_2537, partial(_add, 1)),
+    "bls12-g2-add": _Contract(EIP_2537, partial(_add, 2)),
+    "bls12-g1-msm": _Contract(EIP_2537, partial(_multi_scalar, 1)),
+    "bls12-g2-msm": _Contract(EIP_2537, partial(_multi_scalar, 2)),
+    "bls12-pairing": _Contract(EIP_2537, _pairing),
+    "bls12-map-fp-to-g1": _Contract(EIP_2537, partial(_map, 1)),
+    "bls12-map-fp2-to-g2": _Contract(EIP_2537, partial(_map, 2)),
+    "point-evaluation": _Contract(EIP_2537, _point_evaluation),
 }
 CURVE_OF_PRECOMPILE = {name: contract.encoding.curve for name, contract in _CONTRACTS.items()}
 
@@ -117,6 +121,6 @@ def precompile(driver: Operations, name: str, data: bytes) -> Result[bytes]:
     session, data = Session(driver, name, encoding.curve), read_octets("the input", data)
     if length is not None:
         data = data[:length].ljust(length, b"\0")
-    if not data and encoding is _BLS12:
+    if not data and name.startswith("bls12"):
         raise InputError("the input is empty, which EIP-2537 forbids")
     return session.result(compute(session, encoding, data))

@@ -9,11 +9,11 @@ from amaranth_pairing.protocols.precompiles import CURVE_OF_PRECOMPILE
 
 from ..files import read_plain_text
 from ..options import Subparsers
-from ..protocol_options import add_protocol_options, compute
+from ..protocol_options import add_protocol_options, driver_for
 
 _DESCRIPTION = """\
-Compute a contract of EIP-196, EIP-197 or EIP-2537 on simulated RTL, or on a board with --port, and print
-its output as hex. Where the EIP says that the call fails, the exit status is 3.
+Compute a contract of EIP-196, EIP-197, EIP-2537 or EIP-4844 on simulated RTL, or on a board with --port, and
+print its output as hex. Where the EIP says that the call fails, the exit status is 3.
 """
 
 
@@ -40,6 +40,10 @@ def add_parser(subparsers: Subparsers) -> None:
 
 
 def _needs(name: str) -> tuple[str, ...]:
+    if name == "point-evaluation":
+        return ("kzg",)
+    if "-map-" in name:
+        return (f"{name[-2:]}-map",)
     if name.endswith("-pairing"):
         return "product-pair", "product-finish"
     return group_entries("g2" if "-g2-" in name else "g1")
@@ -51,8 +55,7 @@ def _run(options: argparse.Namespace) -> int:
         data = read_hex(
             "the input", read_plain_text("-") if options.input == ["-"] else " ".join(options.input)
         )
-        output = compute(
-            options, CURVE_OF_PRECOMPILE[name], _needs(name), lambda driver: precompile(driver, name, data)
-        )
+        with driver_for(options, CURVE_OF_PRECOMPILE[name], _needs(name)) as driver:
+            output = precompile(driver, name, data).value
     print(output.hex())
     return 0
