@@ -8,7 +8,8 @@ operations, groups          what both compute: entry points, pairings and their 
 key_agreement, queue        X448 and X25519 on bytes; the instruction queue
 jobs, points                one case on its way, and why it was refused
 batches, hardware, loader   running cases through the registers, and loading microcode
-transport, simulated, port  ways to reach the registers; `frames` is the serial link's framing
+transport, simulated, port  ways to reach the registers
+frames, requests, pacing    on the serial link: framing, groups of requests, and when to poll
 """
 
 from .array import ArrayDriver

@@ -1,16 +1,16 @@
 """Running any number of jobs through the register map, a batch of lanes at a time."""
 
 import itertools
-import secrets
 from collections.abc import Iterator
 
 from amaranth_pairing.bus.registers import register_map as regs
 from amaranth_pairing.bus.streams.packets import FAULT_SLOT
-from amaranth_pairing.cores.face import WORD_BITS, EntryInfo
+from amaranth_pairing.cores.face import EntryInfo
 from amaranth_pairing.errors import InputError, ToolError, UsageError
 
-from .hardware import Hardware
-from .jobs import Answer, Job, make_answer
+from .hardware import END, Hardware
+from .jobs import Answer, Job, from_words, make_answer
+from .transport import Access, Read, Replies
 
 
 class BatchRun:
@@ -40,7 +40,7 @@ class BatchRun:
 
     def _run(self, batch: list[Job]) -> list[Answer]:
         self._launch(batch, 0)
-        return self._drain(batch, 0, self._finish(batch))
+        return self._collect(batch, 0)
 
     def _overlapped(self, batches: Iterator[list[Job]]) -> Iterator[Answer]:
         running, bank = next(batches, []), 0
@@ -50,63 +50,75 @@ class BatchRun:
             if self._turn != self._hardware.operations_begun:
                 # The caller has used the driver between two results, which overwrote this batch.
                 self._launch(running, bank)
-            self._load(following, 1 - bank)
-            cycles = self._finish(running)
-            self._start(following, 1 - bank)
-            yield from self._drain(running, bank, cycles)
+            if _has_work(following):
+                yield from self._hand_over(running, bank, following)
+            else:
+                yield from self._collect(running, bank)
             running, bank = following, 1 - bank
 
     def _launch(self, batch: list[Job], bank: int) -> None:
         if self._hardware.loader and not any(entry is self._entry for entry in self._hardware.info.entries):
             raise UsageError(f"another program was loaded before all cases of {self._entry.name} had run")
-        self._hardware.begin()
+        self._hardware.begin(self._writes(batch, bank))
         self._turn = self._hardware.operations_begun
-        self._load(batch, bank)
-        self._start(batch, bank)
+        if _has_work(batch):
+            self._hardware.start(self._entry, bank)
 
-    def _load(self, batch: list[Job], bank: int) -> None:
+    def _collect(self, batch: list[Job], bank: int) -> list[Answer]:
+        if not _has_work(batch):
+            return _refusals(batch)
+        cycles, replies = self._hardware.finish(self._entry, self._reads(batch, bank))
+        return self._answers(batch, cycles, replies)
+
+    def _hand_over(self, running: list[Job], bank: int, following: list[Job]) -> list[Answer]:
+        """As `_collect`, but `following` loads before the results are ready, and runs while they are read."""
+        hardware = self._hardware
+        hardware.transfer(self._writes(following, 1 - bank))
+        if not _has_work(running):
+            hardware.start(self._entry, 1 - bank)
+            return _refusals(running)
+        cycles, _ = hardware.finish(self._entry)
+        hardware.start(self._entry, 1 - bank)
+        return self._answers(running, cycles, hardware.transfer(self._reads(running, bank)))
+
+    def _writes(self, batch: list[Job], bank: int) -> list[Access]:
+        accesses: list[Access] = []
         for lane, job in enumerate(batch):
             if not isinstance(job, InputError):
-                self._hardware.select(lane, bank)
-                for slot, value in zip(self._entry.inputs.values(), job, strict=True):
-                    self._hardware.write_slot(slot, value)
+                operands = zip(self._entry.inputs.values(), job, strict=True)
+                accesses += self._hardware.selecting(lane, bank)
+                accesses += [self._hardware.writing(slot, value) for slot, value in operands]
+        return accesses
 
-    def _start(self, batch: list[Job], bank: int) -> None:
-        if _has_work(batch):
-            self._hardware.transport.write(regs.CONTROL.address, [regs.start_word(self._entry.number, bank)])
-            if self._entry.random_words:
-                # The core drops a word that happens to be 0, so it gets a few to spare.
-                self._supply_randomness(self._entry.random_words + self._hardware.info.operand_words)
+    def _reads(self, batch: list[Job], bank: int) -> list[Access]:
+        accesses: list[Access] = []
+        for lane, job in enumerate(batch):
+            if not isinstance(job, InputError):
+                accesses += self._hardware.selecting(lane, bank)
+                if self._lanes > 1:
+                    accesses.append(Read(regs.slot_address(FAULT_SLOT), 1))
+                accesses += [self._hardware.reading(slot) for slot in self._entry.outputs.values()]
+        return [*accesses, END]
 
-    def _supply_randomness(self, words: int) -> None:
-        for sent in range(0, words, regs.RANDOM_WORDS):
-            burst = [secrets.randbits(WORD_BITS) for _ in range(min(words - sent, regs.RANDOM_WORDS))]
-            self._hardware.transport.write(regs.RANDOM_BASE, burst)
+    def _answers(self, batch: list[Job], cycles: int, replies: Replies) -> list[Answer]:
+        """Make sense of the replies to `_reads`."""
+        hardware, entry = self._hardware, self._entry
+        *slots, end = replies
+        faults, _ = hardware.check_end(entry.name, end)
+        # On a core that holds secrets, the last fault stands from an abort until the next start.
+        if cycles == 0 or (hardware.info.holds_secrets and faults >> len(entry.faults) - 1):
+            raise ToolError(f"{hardware.transport.name} did not start {entry.name}")
+        numbers = (from_words(words) for words in slots if words)  # a write to SELECT has no words
 
-    def _finish(self, batch: list[Job]) -> int:
-        cycles = self._hardware.wait(self._entry.cycles) if _has_work(batch) else 0
-        self._hardware.busy_cycles += cycles
-        return cycles
+        def next_answer() -> Answer:
+            lane_faults = next(numbers) if self._lanes > 1 else faults
+            return make_answer(entry, [next(numbers) for _ in entry.outputs], lane_faults, cycles)
 
-    def _drain(self, batch: list[Job], bank: int, cycles: int) -> list[Answer]:
-        answers = [
-            job if isinstance(job, InputError) else self._read(lane, bank, cycles)
-            for lane, job in enumerate(batch)
-        ]
-        if _has_work(batch):
-            faults, _ = self._hardware.end(self._entry.name)
-            # On a core that holds secrets, the last fault stands from an abort until the next start.
-            if cycles == 0 or (self._hardware.info.holds_secrets and faults >> len(self._entry.faults) - 1):
-                raise ToolError(f"{self._hardware.transport.name} did not start {self._entry.name}")
-        return answers
+        return [job if isinstance(job, InputError) else next_answer() for job in batch]
 
-    def _read(self, lane: int, bank: int, cycles: int) -> Answer:
-        hardware = self._hardware
-        hardware.select(lane, bank)
-        address = regs.slot_address(FAULT_SLOT) if self._lanes > 1 else regs.FAULTS.address
-        (faults,) = hardware.transport.read(address, 1)
-        values = [hardware.read_slot(slot) for slot in self._entry.outputs.values()]
-        return make_answer(self._entry, values, faults, cycles)
+
+def _refusals(batch: list[Job]) -> list[Answer]:
+    return [job for job in batch if isinstance(job, InputError)]
 
 
 def _has_work(batch: list[Job]) -> bool:

@@ -17,6 +17,11 @@ class Loader:
         # The segments in memory and their places, oldest first; None if someone else may have moved them.
         self._places: dict[int, int] | None = None
 
+    @property
+    def is_paged(self) -> bool:
+        """Whether the program is larger than the instruction memory."""
+        return self.plan.segments > self.plan.capacity
+
     def _send(self, transfers: Iterable[Transfer]) -> None:
         for address, words in transfers:
             self._transport.write(regs.LOAD_ADDRESS.address, [address])

@@ -10,8 +10,8 @@ from amaranth_pairing.cores.face import QUEUED_INSTRUCTION, WORD_BITS
 from amaranth_pairing.errors import InputError, UsageError
 from amaranth_pairing.formulas.language.layout import integer
 
-from .hardware import Hardware
-from .jobs import fitting
+from .hardware import END, Hardware
+from .jobs import fitting, from_words
 
 # (operation, a, b, destination). An operation with one operand has None for b.
 Queued = tuple[str, int, int | None, int]
@@ -138,13 +138,13 @@ class InstructionQueue:
         hardware = self._hardware
         (before,) = hardware.read(regs.CYCLES)
         # The first push makes ordinary registers of the slots of secret operands, so `values` come after it.
-        hardware.write_slot(_MODULUS_REGISTER, modulus)
+        hardware.transfer([hardware.writing(_MODULUS_REGISTER, modulus)])
         self._push([_LOAD_MODULUS])
-        for register, value in values.items():
-            hardware.write_slot(register, value)
+        hardware.transfer([hardware.writing(register, value) for register, value in values.items()])
         self._push(program)
-        results = {register: hardware.read_slot(register) for register in wanted}
-        _, after = hardware.end("the queued instructions")
+        *slots, end = hardware.transfer([*map(hardware.reading, wanted), END])
+        _, after = hardware.check_end("the queued instructions", end)
+        results = {register: from_words(words) for register, words in zip(wanted, slots, strict=True)}
         return results, (after - before) % (1 << WORD_BITS)
 
     def _push(self, program: Sequence[_Instruction]) -> None:

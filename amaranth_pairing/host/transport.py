@@ -1,7 +1,8 @@
 """What the driver needs of a way to reach the registers."""
 
+import abc
 from collections.abc import Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 
 class Transport(Protocol):
@@ -23,3 +24,47 @@ class Transport(Protocol):
         ...
 
     def close(self) -> None: ...
+
+
+class Read(NamedTuple):
+    address: int
+    words: int
+
+
+class Write(NamedTuple):
+    address: int
+    words: Sequence[int]
+
+
+Access = Read | Write
+# For each access, the words that it read. A write has none.
+Replies = list[list[int]]
+
+
+class RemoteTransport(Transport):
+    """A transport whose round trips are slow, to a core that runs in real time. It must be subclassed."""
+
+    latency: float
+    """The seconds that the shortest round trip has taken."""
+
+    @abc.abstractmethod
+    def transfer(self, accesses: Sequence[Access]) -> Replies:
+        """Make the accesses in order, in few round trips.
+
+        Reads, and writes to `SCRATCH`, `SELECT` and the operands, may also happen ahead of their turn.
+        So a read may see one of those writes that follows it. Any other write happens once, in its turn.
+        """
+
+
+def transfer(transport: Transport, accesses: Sequence[Access]) -> Replies:
+    """Make the accesses in order, together if the transport can."""
+    if isinstance(transport, RemoteTransport):
+        return transport.transfer(accesses)
+    replies: Replies = []
+    for access in accesses:
+        if isinstance(access, Read):
+            replies.append(transport.read(access.address, access.words))
+        else:
+            transport.write(access.address, access.words)
+            replies.append([])
+    return replies

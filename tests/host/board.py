@@ -117,9 +117,10 @@ def without_retries():
         nonlocal unfinished, last
         *frames, unfinished = (unfinished + data).split(flag)
         kept = b""
-        for frame in filter(None, frames):
-            if frame != last:
-                kept, last = kept + flag + frame + flag, frame
+        for frame in frames:
+            # The flags between the requests of a group give the link its time.
+            kept += flag if frame == last else frame + flag
+            last = frame or last
         return kept
 
     return keep_new
