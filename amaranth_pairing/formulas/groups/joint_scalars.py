@@ -62,11 +62,14 @@ def joint_multiple(
 def _divide_step(
     state: tuple[tuple[Element, Element], ...], divisor: int
 ) -> tuple[tuple[Element, Element], ...]:
-    stepped = []
+    """Two bits of each quotient. A comparison is a long wait, and three side by side take no longer."""
+    aligned, stepped = divisor << HALF_BITS - 2, []
     for rest, quotient in state:
-        fits, field = ~rest.below(divisor << HALF_BITS - 1), rest.field
-        rest -= field.constant(divisor << HALF_BITS - 1).masked(fits)
-        stepped.append((rest * 2, quotient * 2 + field.constant(1).masked(fits)))
+        # Whether it fits three times, twice and once. Each further limit would take a register.
+        raised = rest + aligned
+        fits = [~value.below(3 * aligned) for value in (rest, raised, raised + aligned)]
+        taken, digit = (sum(rest.field.constant(unit).masked(flag) for flag in fits) for unit in (aligned, 1))
+        stepped.append(((rest - taken) * 4, quotient * 4 + digit))
     return tuple(stepped)
 
 
@@ -77,6 +80,6 @@ def split_scalars(scalars: Sequence[Element], eigenvalue: int) -> list[Element]:
     Lambert and Vanstone. It is long division, for an eigenvalue of `HALF_BITS` bits.
     """
     field = scalars[0].field
-    state = repeat(HALF_BITS, _divide_step, tuple((k, field.constant(0)) for k in scalars), eigenvalue)
+    state = repeat(HALF_BITS // 2, _divide_step, tuple((k, field.constant(0)) for k in scalars), eigenvalue)
     unshift = pow(2, -HALF_BITS, field.modulus)
     return [part for rest, quotient in state for part in (rest * unshift, quotient)]

@@ -73,8 +73,10 @@ class Walk(Generic[F]):
 
     def _end_run(self) -> None:
         doublings, terms = self._runs.popleft()
-        # Each doubling waits for the last, so unrolling them would only take room.
-        for count in [doublings] if is_compact(self._state) else [1] * doublings:
+        # Each doubling waits for the last, so overlapping them would only take room, unless the points are
+        # enough to keep the multiplier busy.
+        is_one_loop = is_compact(self._state) or len(self._state) > 2
+        for count in [doublings] if is_one_loop else [1] * doublings:
             self._state = repeat(count, _double_points, self._state, self._curve)
         for term in terms:
             self._state = repeat(1, _add_points, self._state, self._images(term))
