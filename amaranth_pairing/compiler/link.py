@@ -221,10 +221,11 @@ def _require_room_for_constants(body: Body[Operation], machine: Machine) -> None
         )
 
 
-def compile_program(entries: Sequence[EntryPoint], machine: Machine) -> Program:
+def compile_program(entries: Sequence[EntryPoint], machine: Machine, *, cramped: bool = False) -> Program:
     """Microcode that runs these entry points on `machine`.
 
     A machine that has too few registers gets more if it can; the program's `machine` says how many.
+    With `cramped`, the formulas take their shortest form, which is slower.
 
     Raises
     ------
@@ -239,7 +240,8 @@ def compile_program(entries: Sequence[EntryPoint], machine: Machine) -> Program:
         raise ProgramError(f"a core has at most {MAX_SLOTS - 1} operands and results, not {slots - 1}", place)
     if len(entries) > MAX_SLOTS:
         raise ProgramError(f"a core has at most {MAX_SLOTS} entry points, not {len(entries)}", place)
-    traced = trace_entry_points(tuple(entries), machine.modulus, machine.costs)
+    costs = machine.costs._replace(compact=True, cramped=True) if cramped else machine.costs
+    traced = trace_entry_points(tuple(entries), machine.modulus, costs)
     linker = _Linker(machine, slots, passes_of(traced))
     traces = dict(zip(traced, entries, strict=True))
     first_callers: dict[Trace, EntryPoint] = {}

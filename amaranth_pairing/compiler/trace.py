@@ -90,6 +90,7 @@ class Costs(NamedTuple):
     product_latency: int = 0
     inversion_cost: int | None = None
     overlaps_passes: bool = False
+    cramped: bool = False
 
 
 @dataclass
@@ -112,7 +113,7 @@ class Tracer(Field):
     def __init__(self, modulus: int, trace: Trace, progress: _Progress, costs: Costs, depth: int = 0) -> None:
         super().__init__(modulus)
         self._costs, self.compact, self.cheap_additions = costs, costs.compact, costs.cheap_additions
-        self.has_inverter = Op.INVERT in costs.extras
+        self.cramped, self.has_inverter = costs.cramped, Op.INVERT in costs.extras
         self.product_latency, self.inversion_cost = costs.product_latency, costs.inversion_cost
         if depth > _MAX_DEPTH:
             raise InputError(f"{trace.name} is nested without end, and microcode cannot recurse")

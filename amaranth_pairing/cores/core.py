@@ -105,14 +105,25 @@ class NamedCore:
             # Another machine is a better reason to give than a modulus that is too wide for this one.
             machine = self.given.program_for(self.machine.holding(self.given.registers_used)).machine
             return self.given.program_for(machine.with_modulus(self.given.modulus))
+        fastest, datapath = self._compile_form(cramped=False), self.description.datapath
+        if not datapath.overflows(fastest, self.description):
+            return fastest
+        try:
+            shortest = self._compile_form(cramped=True)
+        except InputError:  # its calls nest deeper
+            return fastest
+        return fastest if datapath.overflows(shortest, self.description) else shortest
+
+    def _compile_form(self, *, cramped: bool) -> Program:
         if self.description.entry_points or self._foreign_units:
-            return compile_program(self.entry_points, self.machine)
+            return compile_program(self.entry_points, self.machine, cramped=cramped)
 
         def fill(folder: Path) -> None:
-            program = compile_program(self.entry_points, self.machine)
+            program = compile_program(self.entry_points, self.machine, cramped=cramped)
             (folder / "program.json").write_text(dump_program(program), encoding="utf-8")
 
-        key = digest(source_digest(*_SOURCES), repr((self.machine, self.curve, self.description.entries)))
+        work = self.machine, self.curve, self.description.entries, cramped
+        key = digest(source_digest(*_SOURCES), repr(work))
         stored = cached_directory("microcode", key, fill) / "program.json"
         return load_program(stored.read_text(encoding="utf-8"), self.machine)
 

@@ -40,6 +40,10 @@ class Datapath(ABC):
     def machine(self, description: Description) -> Machine:
         """Choose the units. Raises `InputError`, with the reason, if the multiplier cannot serve."""
 
+    def overflows(self, program: Program, description: Description) -> bool:
+        """Whether no part of the family has room for this program, so that a shorter form is worth a try."""
+        return False
+
     def accept(self, program: Program, description: Description) -> Program:
         """The program as the datapath will run it. Raises `InputError` if it does not fit."""
         return program

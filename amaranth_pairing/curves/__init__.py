@@ -7,6 +7,7 @@ catalog, seeds, curve_file  curves by name, by seed and from a file
 curve, families             a curve, and the polynomials that give it
 tower, twists               its extension fields and its twist
 groups, membership          G1 and G2 on the host, and the equations that test for them
+hashing                     the constants of the map to BLS12-381
 explain                     hints on a refused point
 montgomery                  Curve448 and Curve25519
 """

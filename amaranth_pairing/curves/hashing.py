@@ -24,8 +24,8 @@ class Pole(NamedTuple):
 class SwuMap(NamedTuple):
     """The map leads to y^2 = x^3 + ax + b, with the non-square `z`. An isogeny leads on to the group's curve.
 
-    That is Vélu's, followed by a division of x by `scale` squared and of y by `scale` cubed. Written so, it has
-    15 constants for G1 where the RFC's polynomials have 53, and each constant takes a register.
+    That is Vélu's, followed by a division of x by `scale` squared and of y by `scale` cubed. Written so, it
+    has 15 constants for G1 where the RFC's polynomials have 53, and each constant takes a register.
     """
 
     a: Flat

@@ -2,8 +2,8 @@
 
 import pytest
 
-from amaranth_pairing.compiler import run_model
-from amaranth_pairing.cores import SerialCore
+from amaranth_pairing.compiler import compile_program, run_model
+from amaranth_pairing.cores import SerialCore, get_core
 from amaranth_pairing.curves import CURVE_NAMES, get_curve
 from amaranth_pairing.formulas import pairing
 from amaranth_pairing.formulas.language.field import IntegerField
@@ -29,6 +29,27 @@ def test_known_values(name, monkeypatch):
     monkeypatch.setattr(IntegerField, "cheap_additions", True)
     p, q, value = known_cases(name)[1]
     assert pairing(get_curve(name), p, q) == value
+
+
+@pytest.mark.parametrize("cheap_additions", [False, True])
+@pytest.mark.parametrize("name", quick_and_slow([*SMALL_CURVES, TOY_BLS24]))
+def test_known_values_in_the_shortest_form(name, cheap_additions, monkeypatch):
+    for trait, value in {"compact": True, "cramped": True, "cheap_additions": cheap_additions}.items():
+        monkeypatch.setattr(IntegerField, trait, value)
+    p, q, value = known_cases(name)[1]
+    assert pairing(get_curve(name), p, q) == value
+
+
+@pytest.mark.parametrize(
+    ("entries", "target", "is_cramped"),
+    [("pairing", "ice40", False), ("bls", "ice40", True), ("bls", "ecp5", False)],
+)
+def test_the_shortest_form_is_only_for_what_would_not_fit(entries, target, is_cramped):
+    core = get_core("lightweight", "bls12-381", target, multiplier="word-serial", entries=entries)
+    expected = compile_program(core.entry_points, core.machine, cramped=is_cramped)
+    assert core.program.words == expected.words
+    if target == "ice40":  # five banks of 34 bits leave the adder its block RAMs
+        assert len(expected.words) <= 5 * 512 and expected.registers_used <= 256
 
 
 @pytest.mark.parametrize("name", quick_and_slow([TOY_CURVE, TOY_GMT8]))

@@ -44,15 +44,25 @@ def _flush(machine: SerialMachine) -> list[Opcode]:
     return [Opcode.MUL] * (1 + isinstance(machine.multiplier, MultiplierByWords)) + [Opcode.BELOW]
 
 
+def _constant_rams(program: Program) -> int:
+    multiplier = cast(SerialMachine, program.machine).multiplier
+    words = 1 << ceil_log2(len(program.constants)) + ceil_log2(multiplier.word_count)
+    return math.ceil(words / 256) * (multiplier.word_width // 16)
+
+
+def overflows_up5k(program: Program) -> bool:
+    """Whether the microcode and the constants are too much for its block RAMs, even in their best shape."""
+    microcode = math.ceil(math.ceil(len(program.words) / 256) * program.machine.encoding.width / 16)
+    return microcode + _constant_rams(program) > _UP5K_FREE_RAMS
+
+
 def _ice40_rams(program: Program) -> int:
     """The block RAMs of the microcode, the constants, and an adder that keeps its words there."""
     machine = cast(SerialMachine, program.machine)
     multiplier, adder_numbers = machine.multiplier, 1 + cast(SerialAdder, machine.adder).loadable
-    wide = multiplier.word_width // 16
     # Yosys builds the microcode from blocks of 512 words of 8 bits.
     microcode = math.ceil(math.ceil(len(program.words) / 512) * program.machine.encoding.width / 8)
-    constant_words = 1 << ceil_log2(len(program.constants)) + ceil_log2(multiplier.word_count)
-    return microcode + (math.ceil(constant_words / 256) + adder_numbers) * wide
+    return microcode + _constant_rams(program) + adder_numbers * (multiplier.word_width // 16)
 
 
 def wipe_plan(program: Program) -> WipePlan:

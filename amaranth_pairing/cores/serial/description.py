@@ -21,7 +21,7 @@ from amaranth_pairing.targets.ice40 import ICE40_UP5K
 from ..description import Datapath, Description, Parameter
 from ..face import MAX_OPERAND_WORDS, MAX_SLOTS, CoreComponent, CoreInfo
 from ..wipe import with_wipe
-from .datapath import SerialDatapath, wipe_plan
+from .datapath import SerialDatapath, overflows_up5k, wipe_plan
 from .ram import check_spram
 
 
@@ -109,6 +109,9 @@ class Serial(Datapath):
         if not cast(MultiplierConfig, program.machine.multiplier).settings:
             return 0
         return self.queue_depth or (32 if description.family.has_distributed_ram else 2)
+
+    def overflows(self, program: Program, description: Description) -> bool:
+        return self._on_ice40(description) and overflows_up5k(program)
 
     def accept(self, program: Program, description: Description) -> Program:
         if self._on_ice40(description):

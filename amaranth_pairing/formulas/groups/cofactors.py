@@ -8,7 +8,7 @@ from amaranth_pairing.curves.membership import automorphism
 from ..language.chains import recode
 from ..language.coordinates import elements_in
 from ..language.field import Flag
-from ..language.routines import is_compact, repeat, routine, shared
+from ..language.routines import is_compact, is_cramped, repeat, routine, shared
 from ..pairings.lines import CurvePoint, TwistPoint
 from ..towers.fp2 import TwistField
 from .group_law import Point, Weierstrass, inlined_sum
@@ -23,6 +23,8 @@ def law_of(point: GroupPoint, curve: Curve) -> Weierstrass:
 
 
 def _double_all(points: Points, curve: Curve) -> Points:
+    if is_cramped(points):  # the addition is complete, and has microcode already
+        return tuple(law_of(point, curve).add(point, point) for point in points)
     return tuple(law_of(point, curve).double(point) for point in points)
 
 

@@ -66,6 +66,8 @@ class Field(ABC):
 
     # Set while compiling for a machine with little room for microcode, on which calls cost little.
     compact = False
+    # Set as well when even the compact form has overflowed the part. Any call that saves room then pays.
+    cramped = False
     # Set while compiling for a machine that hides many additions behind each product.
     cheap_additions = False
     # Set while compiling for a machine with a unit that inverts.

@@ -124,6 +124,11 @@ def is_compact(nest: object) -> bool:
     return any(value.field.compact for value in values_of(nest))
 
 
+def is_cramped(nest: object) -> bool:
+    """Whether these values are being compiled again, to fit a part that their compact form overflows."""
+    return any(value.field.cramped for value in values_of(nest))
+
+
 def has_cheap_additions(nest: object) -> bool:
     """Whether these values are being compiled for a machine on which only products count."""
     return any(value.field.cheap_additions for value in values_of(nest))
@@ -141,6 +146,17 @@ def shared(function: Function) -> Function:
     def call(*arguments: object) -> object:
         field = _field_of(arguments, function)
         return field.call(function, arguments) if field.compact else function(*arguments)
+
+    return cast(Function, call)
+
+
+def shared_to_fit(function: Function) -> Function:
+    """A `routine` where `is_cramped`, for code that runs too often to be `shared` otherwise."""
+
+    @functools.wraps(function)
+    def call(*arguments: object) -> object:
+        field = _field_of(arguments, function)
+        return field.call(function, arguments) if field.cramped else function(*arguments)
 
     return cast(Function, call)
 

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from amaranth_pairing.curves import Curve
 from amaranth_pairing.curves.families import GMT8_HALF_LIFT
 
-from ..language.routines import is_compact, once, routine
+from ..language.routines import is_compact, is_cramped, once, routine
 from ..towers import quartic
 from ..towers.cyclotomic import power, square
 from ..towers.fp2 import Fq
 from ..towers.quartic import Quartic
+from ..towers.roots import inverse
 from ..towers.sextic import Sextic, multiply, multiply_conjugate
 from ..towers.target import Target
 
@@ -119,7 +120,8 @@ def _easy_part(f: Target, curve: Curve) -> Target:
     # The second power takes the adjugate's spare factor down to Fq, where it is cheaper to divide by.
     adjugate, norm = f.adjugate()
     g = multiply_conjugate(adjugate, f)
-    scale = (norm.c0.square() - norm.c1.square().times_xi()).inverse()
+    # The square roots have a long power already, which an inverse can share.
+    scale = inverse(norm.norm()) if is_cramped(f) else norm.norm().inverse()
     return multiply(g, g.frobenius(curve.embedding_degree // 6).scaled(scale))
 
 

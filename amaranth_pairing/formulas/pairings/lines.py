@@ -12,7 +12,7 @@ from amaranth_pairing.curves.twists import TwistType
 
 from ..language.coordinates import F
 from ..language.field import Element
-from ..language.routines import has_cheap_additions, shared
+from ..language.routines import has_cheap_additions, is_cramped, shared
 from ..towers import toom
 from ..towers.fp2 import TwistField
 from ..towers.quadratic import Quadratic
@@ -74,7 +74,7 @@ class Line(Generic[F]):
                 return f.times_sparse(self.y_term, Quadratic(self.x_term, self.constant))
             return f.times_sparse(self.y_term.times_xi(), Quadratic(self.constant, self.x_term))
         times_sparse = toom.times_sparse if has_cheap_additions(f) else Sextic.times_sparse
-        if f.a.c0.tower.degree > 2:  # over Fp4 it is long enough for both steps to share
+        if f.a.c0.tower.degree > 2 or is_cramped(f):  # over Fp4 it is always long enough to share
             times_sparse = shared(times_sparse)
         if twist_type == "D":
             return times_sparse(f, Quadratic(self.y_term, self.constant), self.x_term, 1)

@@ -7,6 +7,6 @@ target                             whichever of these a curve has
 cyclotomic, powers                 squarings and powers in the cyclotomic subgroup
 compressed                         such powers on two thirds of an element
 toom, scaled_square, square_plans  fewer products, for machines on which additions are cheap
-roots                              square roots and inverses
+roots, joint_roots                 square roots and inverses, and several roots side by side
 torus                              compressed pairing values
 """

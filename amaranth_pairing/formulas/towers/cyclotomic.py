@@ -8,7 +8,7 @@ from ..language.routines import field_of, in_place, is_compact
 from .compressed import Compressed, Prices, compressed_power, find_plan
 from .fp2 import Fq
 from .powers import Subgroup
-from .quadratic import Quadratic
+from .quadratic import Quadratic, squared
 from .scaled_square import has_square_plan, scaled_square, square_factor
 from .sextic import Sextic, multiply, multiply_conjugate
 
@@ -36,7 +36,7 @@ def _follows_plan(q: Quadratic[Fq]) -> bool:
 
 
 def _square_part(q: Quadratic[Fq]) -> Quadratic[Fq]:
-    return scaled_square(q) if _follows_plan(q) else q.square()
+    return scaled_square(q) if _follows_plan(q) else squared(q)
 
 
 def _part_factor(q: Quadratic[Fq]) -> int:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic
 
+from ..language.routines import shared_to_fit
 from .fp2 import Fq
 
 
@@ -50,3 +51,7 @@ class Quadratic(Generic[Fq]):
     def inverse(self) -> Quadratic[Fq]:
         """The inverse, or 0 for 0."""
         return self.conjugate().scaled(self.norm().inverse())
+
+
+# For the formulas that take most of a pairing's microcode, and most of its time.
+product, squared = shared_to_fit(Quadratic.__mul__), shared_to_fit(Quadratic.square)

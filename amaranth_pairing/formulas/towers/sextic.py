@@ -11,7 +11,7 @@ from typing import Generic
 
 from ..language.routines import in_place, is_compact, once, routine, shared
 from .fp2 import Fq
-from .quadratic import Quadratic
+from .quadratic import Quadratic, product, squared
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,9 +50,9 @@ class Sextic(Generic[Fq]):
         SQR3 of Chung and Hasan, "Asymmetric Squaring Formulae", without its halving.
         """
         a, b, c = self.a, self.b, self.c
-        aa, cc, bc = a.square(), c.square(), b * c
+        aa, cc, bc = squared(a), squared(c), product(b, c)
         outer = a + c
-        plus, minus = (outer + b).square(), (outer - b).square()
+        plus, minus = squared(outer + b), squared(outer - b)
         return Sextic(
             (aa + bc.times_s().scaled(2)).scaled(2),
             (plus - minus) + (cc.times_s() - bc.scaled(2)).scaled(2),
@@ -63,11 +63,15 @@ class Sextic(Generic[Fq]):
         """The product with head + tail * w^degree, for degree 1 or 2, in 13 products of Fq."""
         a, b, c = self.a, self.b, self.c
         both = Quadratic(head.c0 + tail, head.c1)
-        a_head, b_tail, c_tail = a * head, b.scaled(tail), c.scaled(tail)
+        a_head, b_tail, c_tail = product(a, head), b.scaled(tail), c.scaled(tail)
         if degree == 1:
-            return Sextic(a_head + c_tail.times_s(), (a + b) * both - (a_head + b_tail), c * head + b_tail)
+            return Sextic(
+                a_head + c_tail.times_s(), product(a + b, both) - (a_head + b_tail), product(c, head) + b_tail
+            )
         return Sextic(
-            a_head + b_tail.times_s(), b * head + c_tail.times_s(), (a + c) * both - (a_head + c_tail)
+            a_head + b_tail.times_s(),
+            product(b, head) + c_tail.times_s(),
+            product(a + c, both) - (a_head + c_tail),
         )
 
     @shared
@@ -91,8 +95,8 @@ _product, _square = shared(Quadratic.__mul__), shared(Quadratic.square)
 
 
 def _karatsuba(f: Sextic[Fq], g: Sextic[Fq]) -> Sextic[Fq]:
-    aa, bb, cc = f.a * g.a, f.b * g.b, f.c * g.c
-    ab, ac, bc = (f.a + f.b) * (g.a + g.b), (f.a + f.c) * (g.a + g.c), (f.b + f.c) * (g.b + g.c)
+    aa, bb, cc = product(f.a, g.a), product(f.b, g.b), product(f.c, g.c)
+    ab, ac, bc = product(f.a + f.b, g.a + g.b), product(f.a + f.c, g.a + g.c), product(f.b + f.c, g.b + g.c)
     common = aa - cc.times_s()
     return Sextic(common + (bc - bb).times_s(), (ab - bb) - common, (ac - aa) + (bb - cc))
 
