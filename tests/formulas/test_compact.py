@@ -2,7 +2,8 @@
 
 import pytest
 
-from amaranth_pairing.compiler import compile_program, run_model
+from amaranth_pairing.compiler import run_model
+from amaranth_pairing.compiler.link import compile_program
 from amaranth_pairing.cores import SerialCore, get_core
 from amaranth_pairing.curves import CURVE_NAMES, get_curve
 from amaranth_pairing.formulas import pairing

@@ -10,7 +10,6 @@ from amaranth_pairing.cores.face import CoreInfo, EntryInfo
 from amaranth_pairing.curves import get_curve
 from amaranth_pairing.curves.montgomery import CURVE448
 from amaranth_pairing.formulas import (
-    ENTRY_GROUPS,
     group_entry_points,
     other_pairing_entry_points,
     pairing_entry_points,
@@ -52,9 +51,10 @@ def test_a_montgomery_curve_has_its_function():
 @pytest.mark.parametrize(
     ("curve", "name", "known"),
     [
-        (TOY, "pairings", "pairing, products, groups, bls, groth16, kzg, other-pairings, pairing-trusted"),
-        (get_curve("bls12:0x4"), "tate", "kzg, pairing-trusted"),
-        (get_curve("bls12:0x4"), "other-pairings", "kzg, pairing-trusted"),
+        (TOY, "pairings", "pairing, products, groups, other-pairings, verifications, pairing-trusted"),
+        (get_curve("bls12-381"), "bls-g2", "hashing, bls, bls-g1, bls-all, groth16, kzg, verifications"),
+        (get_curve("bls12:0x4"), "tate", "groups, verifications, pairing-trusted"),
+        (get_curve("bls12:0x4"), "other-pairings", "groups, verifications, pairing-trusted"),
         (CURVE448, "pairing", "x448, x448-protected$"),
     ],
 )
@@ -66,7 +66,7 @@ def test_an_unknown_name_gets_the_known_ones(curve, name, known):
 class OnIntegers(Operations):
     """A driver whose core is the integer model of one group of entry points. It notes those that run."""
 
-    _cycles_spent = 0
+    cycles_spent = 0
 
     def __init__(self, curve, group):
         curve, self.used = get_curve(curve), set()
@@ -89,30 +89,39 @@ class OnIntegers(Operations):
         pass
 
 
-def test_bls_is_what_signatures_need():
-    driver = OnIntegers("bls12-381", "bls")
+@pytest.mark.parametrize(("group", "key_group"), [("bls", 1), ("bls-g1", 2)])
+def test_bls_is_enough_for_one_signature(group, key_group):
+    driver = OnIntegers("bls12-381", group)
+    key, signature = samples.compressed(key_group, 7), samples.signed(3 - key_group, [(7, b"m")])
+    assert Bls(driver, key_group=key_group).verify(key, b"m", signature)
+    assert driver.used == {f"{group}-verify"}
+
+
+def test_bls_all_is_enough_for_keys_and_aggregates():
+    driver = OnIntegers("bls12-381", "bls-all")
     for key_group in (1, 2):
         bls = Bls(driver, key_group=key_group)
         keys = [bls.public_key(3).value, samples.compressed(key_group, 4)]
         assert bls.fast_aggregate_verify(keys, b"m", samples.signed(3 - key_group, [(7, b"m")]))
-    assert driver.used == set(ENTRY_GROUPS["bls"])
 
 
-def test_groth16_is_what_a_proof_needs():
+def test_groth16_is_enough_for_a_proof():
     driver = OnIntegers("bn254", "groth16")
     assert verify_groth16(driver, *samples.groth16("bn254", inputs=(33,)))
-    assert driver.used == set(ENTRY_GROUPS["groth16"])
+    assert "groth16-verify" in driver.used
 
 
-def test_kzg_is_what_an_opening_needs():
+def test_kzg_is_enough_for_an_opening():
     driver = OnIntegers("bls12-381", "kzg")
     # The polynomial is the constant 5.
     assert verify_kzg(
         driver, samples.compressed(1, 5), (9).to_bytes(32), (5).to_bytes(32), samples.infinity(1)
     )
-    assert driver.used == set(ENTRY_GROUPS["kzg"])
+    assert driver.used == {"kzg-verify"}
 
 
 def test_a_missing_entry_point_comes_with_the_groups_that_have_it():
-    with pytest.raises(UsageError, match=r"no entry point 'g2-multiply'.* name groups or bls in --entries"):
-        OnIntegers("bn:-0x29", "kzg").multiply(2, TOY.g2, 3)
+    with pytest.raises(
+        UsageError, match=r"no entry point 'g2-multiply'.* name groups or bls-all in --entries"
+    ):
+        OnIntegers("bn:-0x29", "pairing").multiply(2, TOY.g2, 3)

@@ -50,7 +50,7 @@ def in_forms(*forms):
 
 @pytest.fixture
 def every_equation_holds(monkeypatch):
-    """Faults do not depend on the pairing's value or on the scalars' multiples, which take most of the time."""
+    """No fault depends on the pairing's value or on the scalars' multiples, which take the longest."""
     monkeypatch.setattr(miller, "squared", lambda f: f)
     monkeypatch.setattr(Line, "times", lambda line, f, twist_type: f)
     monkeypatch.setattr(kzg, "joint_multiple", lambda points, halves, law: points[0])
