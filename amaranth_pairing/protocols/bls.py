@@ -137,7 +137,8 @@ class Bls:
         """What the core is asked for one item."""
         key, message, signature = cast(Signed, parts_of(item, "a key", "a message", "a signature"))
         read = self._key("the public key", key)
-        return self._check(read, *self._messages([read], [message]), *self._signatures([signature]))
+        [hashed_message], [signed] = self._messages([read], [message]), self._signatures([signature])
+        return self._check(read, hashed_message, signed)
 
     def _check(self, key: Encoded, message: bytes, signature: Encoded) -> Check:
         return signature_check(

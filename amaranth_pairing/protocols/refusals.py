@@ -35,10 +35,9 @@ class Given(NamedTuple):
         return point_slots(self.group, self.point)
 
     def hint(self) -> str | None:
-        name = POINT_NAMES[self.group - 1]
-        return (
-            self.point and explain_point(self.curve, name, self.point, first_half=self.first_half)
-        ) or None
+        if self.point is None:
+            return None
+        return explain_point(self.curve, POINT_NAMES[self.group - 1], self.point, first_half=self.first_half)
 
 
 def refusal_of(error: InputError, operands: Mapping[str, Suspect]) -> InputError:

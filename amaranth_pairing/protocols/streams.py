@@ -7,7 +7,8 @@ from amaranth_pairing.errors import InputError
 
 from .session import Verdict
 
-T, U = TypeVar("T"), TypeVar("U")
+T = TypeVar("T")
+U = TypeVar("U")
 Outcome = Verdict | InputError
 
 # A batch ends after so many times its size in items, even if the host has refused most of them.

@@ -47,15 +47,8 @@ ENTRY_GROUPS: Mapping[str, tuple[str, ...]] = {
     ),
     "groth16": (
         *("groth16-verify", "groth16-weigh", "g1-sum-multiples", "weighted-sum"),
-        *(
-            "product-pair-trusted",
-            "product-join",
-            "product-finish",
-            "g1-check",
-            "g2-check",
-            "g1-add",
-            "g1-affine",
-        ),
+        *_and_trusted("product-pair"),
+        *("product-join", "product-finish", "g1-check", "g2-check", "g1-add", "g1-affine"),
     ),
     "kzg": ("kzg-verify", "g1-on-curve"),
     "other-pairings": _and_trusted(*OTHER_PAIRINGS),
