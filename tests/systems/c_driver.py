@@ -2,35 +2,57 @@
 
 import ctypes
 import subprocess
+from unittest import mock
 
+from amaranth_pairing.bus import AxiCore
 from amaranth_pairing.flow import export
+from amaranth_pairing.flow.exports import files
+from tests.bus.stand_in import AdderCore
 from tests.systems import common as c
 
 STRICT = ["cc", "-std=c99", "-Wall", "-Wextra", "-Wconversion", "-pedantic", "-Werror"]
 OK, REFUSED, BAD_ARGUMENT, WRONG_HARDWARE, BUSY, TIMEOUT, INTERRUPTED, WRONG_ANSWER = range(8)
+INVALID, HASH_FAILED = 8, 9
 U32 = ctypes.c_uint32
 READER = ctypes.CFUNCTYPE(U32, ctypes.c_void_p, U32)
 WRITER = ctypes.CFUNCTYPE(None, ctypes.c_void_p, U32, U32)
 RANDOM = ctypes.CFUNCTYPE(U32, ctypes.c_void_p)
 
 
+class Part(ctypes.Structure):
+    _fields_ = (("data", ctypes.c_void_p), ("length", ctypes.c_size_t))
+
+
+HASHER = ctypes.CFUNCTYPE(
+    ctypes.c_int, ctypes.c_void_p, ctypes.POINTER(Part), ctypes.c_size_t, ctypes.c_void_p
+)
+
+
 def words_of(numbers, count):
     return [number >> 32 * n & 0xFFFFFFFF for number in numbers for n in range(count)]
+
+
+def export_driver(core, folder, known=None):
+    """The export `t`, but for its Verilog, which takes most of the time."""
+    with mock.patch.multiple(files, top_component=lambda *_: AxiCore(AdderCore()), to_verilog=lambda *_: ""):
+        export(core, folder, known, name="t")
 
 
 class CDriver:
     """The driver of an export, with a simulated core's register bus behind it."""
 
     def __init__(self, core, known, folder, bus):
-        export(core, folder, known, name="t")
+        export_driver(core, folder, known)
         subprocess.run([*STRICT, "-shared", "-fPIC", "t.c", "-o", "t.so"], cwd=folder, check=True)
         self.library, self.bus, self.count = ctypes.CDLL(str(folder / "t.so")), bus, core.info.operand_words
         self.library.t_fault_text.restype = ctypes.c_char_p
         pointers = [(name, ctypes.c_void_p) for name in ("read", "write", "context")]
+        hashing = [("sha256", HASHER), ("sha256_context", ctypes.c_void_p)]
         fields = [
             *pointers,
             ("random", RANDOM),
             ("random_context", ctypes.c_void_p),
+            *(hashing if hasattr(self.library, "t_expand_message") else []),
             ("faults", U32 * core.info.lanes),
             ("cycles", U32),
         ]

@@ -1,14 +1,14 @@
 import contextlib
+import functools
 
 import pytest
 
-from amaranth_pairing.bus import AxiCore
 from amaranth_pairing.cli import main
-from amaranth_pairing.flow.exports import files
+from amaranth_pairing.cores import get_core
 from amaranth_pairing.host.simulated import SimulatedTransport
-from tests.bus.stand_in import AdderCore
 from tests.known import TOY_CURVE
 from tests.systems.c_driver import CDriver
+from tests.systems.c_verifier import CVerifier
 
 
 def _exported(tmp_path_factory, bus):
@@ -28,10 +28,7 @@ def wishbone_export(tmp_path_factory):
 
 
 @pytest.fixture
-def connect(tmp_path_factory, monkeypatch):
-    # These tests read no Verilog.
-    monkeypatch.setattr(files, "top_component", lambda *_: AxiCore(AdderCore()))
-    monkeypatch.setattr(files, "to_verilog", lambda *_: "")
+def connect(tmp_path_factory):
     with contextlib.ExitStack() as stack:
 
         def driver_for(core, known=None, *, bus=None, engine="amaranth"):
@@ -39,3 +36,17 @@ def connect(tmp_path_factory, monkeypatch):
             return CDriver(core, known, tmp_path_factory.mktemp("driver"), bus)
 
         yield driver_for
+
+
+@pytest.fixture(scope="session")
+def verifier_for(tmp_path_factory):
+    """The C driver of a curve's default core, on the simulation model that other tests use too."""
+    with contextlib.ExitStack() as stack:
+
+        @functools.cache
+        def verifier(curve):
+            core = get_core("balanced", curve)
+            bus = stack.enter_context(contextlib.closing(SimulatedTransport(core)))
+            return CVerifier(core, tmp_path_factory.mktemp("verifier"), bus)
+
+        yield verifier

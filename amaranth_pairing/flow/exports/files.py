@@ -30,6 +30,7 @@ from .register_map import describe_map
 from .stimulus import face_words, uart_exchanges
 from .text import distinct_identifiers, render
 from .tops import top_component, top_kind, top_ports
+from .verifiers import verifiers_of
 from .verilog import primitives_of, to_verilog
 
 DEFAULT_MHZ = 60
@@ -125,6 +126,7 @@ def _context(core: Core, kind: str, known: KnownAnswer) -> dict[str, object]:
         "commands": commands,
         "symbols": distinct_identifiers(point.name for point in info.entries),
         "to_words": to_words,
+        "verifiers": verifiers_of(core),
     }
     if kind == "array":
         context |= {"packets": packets, "patience": DEFAULT_PATIENCE}
