@@ -1,0 +1,57 @@
+"""The example `litex_bls`: its firmware's parts on this machine, and the whole SoC in simulation."""
+
+import ctypes
+import hashlib
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+
+from tests.systems.c_driver import STRICT
+from tests.systems.common import ROOT
+
+FIRMWARE = ROOT / "examples/firmware"
+
+
+def run_example(folder, **environment):
+    command = [sys.executable, "-m", "examples", "litex_bls", "-o", str(folder)]
+    return subprocess.run(command, cwd=ROOT, env=os.environ | environment, text=True, capture_output=True)
+
+
+def test_its_sha256(tmp_path):
+    subprocess.run([*STRICT, "-shared", "-fPIC", FIRMWARE / "sha256.c", "-o", tmp_path / "t.so"], check=True)
+    library, state, digest = (
+        ctypes.CDLL(str(tmp_path / "t.so")),
+        (ctypes.c_uint64 * 13)(),
+        (ctypes.c_char * 32)(),
+    )
+    for length in range(200):
+        data = bytes(range(255, 255 - length, -1))
+        library.sha256_begin(state)
+        for part in (data[: length // 3], data[length // 3 :]):
+            library.sha256_add(state, part, ctypes.c_size_t(len(part)))
+        library.sha256_end(state, digest)
+        assert digest.raw == hashlib.sha256(data).digest()
+
+
+def test_a_missing_compiler_is_named(tmp_path):
+    done = run_example(tmp_path / "out", PATH=str(tmp_path))
+    [line] = done.stderr.splitlines()
+    assert (done.returncode, done.stdout, "install gcc-riscv64-unknown-elf" in line) == (4, "", True)
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.verilator
+def test_the_firmware_checks_a_signature(tmp_path):
+    done = run_example(tmp_path / "a folder")
+    assert done.returncode == 0, done.stderr
+    verdicts = re.findall(r"^(.*?)  +(\w+), as the signature (.*); (\d+) cycles, (\d+) of", done.stdout, re.M)
+    assert [verdict[:3] for verdict in verdicts] == [
+        ("as signed", "accepted", "is valid"),
+        ("sign flipped", "rejected", "is invalid"),
+        ("x changed", "rejected", "is outside G2"),
+    ]
+    assert all(int(whole) > int(on_core) > 0 for *_, whole, on_core in verdicts)
