@@ -10,6 +10,7 @@ from amaranth_pairing.protocols import (
     Arkworks,
     Bls,
     decompress,
+    hash_on_core,
     precompile,
     verify_drand,
     verify_groth16,
@@ -51,7 +52,7 @@ def load(path):
 
 def read_cases(folder):
     """Every file is named here, so that one that is missing is an error."""
-    readers = (_precompiles, _signatures, _beacons, _groth16, _kzg, _pairings)
+    readers = (_precompiles, _hashes, _signatures, _beacons, _groth16, _kzg, _pairings)
     return [case for reader in readers for case in reader(folder)]
 
 
@@ -76,6 +77,8 @@ _PRECOMPILES = {
     "bls12-g1-msm": ["mul_G1_bls", "msm_G1_bls.subset", "fail-mul_G1_bls", "fail-msm_G1_bls"],
     "bls12-g2-msm": ["mul_G2_bls", "fail-mul_G2_bls", "fail-msm_G2_bls"],
     "bls12-pairing": ["pairing_check_bls", "fail-pairing_check_bls"],
+    "bls12-map-fp-to-g1": ["map_fp_to_G1_bls", "fail-map_fp_to_G1_bls"],
+    "bls12-map-fp2-to-g2": ["map_fp2_to_G2_bls", "fail-map_fp2_to_G2_bls"],
 }
 _CAUSES = {
     "invalid input length": "the input",
@@ -96,6 +99,22 @@ def _precompiles(folder):
                 answer = Refused(_CAUSES[failure]) if failure else _octets(case["Expected"])
                 run = _calling(precompile, name, _octets(case["Input"]))
                 yield Case(f"{file}/{case['Name']}", curve, run, [answer])
+
+
+def _numbers(point):
+    return tuple(int(number, 16) for axis in "xy" for number in point[axis].split(","))
+
+
+def _hashes(folder):
+    for group in (1, 2):
+        suite = load(folder / f"rfc9380/BLS12381G{group}_XMD_SHA-256_SSWU_RO_.json")
+        for n, case in enumerate(suite["vectors"]):
+            run = _calling(hash_on_core, group, case["msg"].encode(), suite["dst"].encode())
+            yield Case(f"rfc9380/G{group}/{n}", BLS, run, [_numbers(case["P"])])
+    # Ethereum's cases have the RFC's tag for G2.
+    for name, case in load(folder / "eth_bls/hash_to_G2.json").items():
+        run = _calling(hash_on_core, 2, case["input"]["msg"].encode(), suite["dst"].encode())
+        yield Case(name, BLS, run, [_numbers(case["output"])])
 
 
 _BLS_METHODS = {
@@ -152,10 +171,8 @@ def _groth16(folder):
 
 def _kzg(folder):
     [call] = load(folder / "kzg/pointEvaluation.json")
-    data = _octets(call["Input"])  # a versioned hash, z, y, the commitment and the proof
-    yield Case(
-        call["Name"], BLS, _calling(verify_kzg, data[96:144], data[32:64], data[64:96], data[144:]), [True]
-    )
+    run = _calling(precompile, "point-evaluation", _octets(call["Input"]))
+    yield Case(call["Name"], BLS, run, [_octets(call["Expected"])])
     for name, case in load(folder / "kzg/verify_kzg_proof.json").items():
         fields = _octets([case["input"][field] for field in ("commitment", "z", "y", "proof")])
         answer = Refused() if case["output"] is None else case["output"]

@@ -1,12 +1,13 @@
 """Points, signatures and proofs that py_ecc and arkworks make, with none of the package's arithmetic."""
 
+import functools
 import hashlib
 
 from py_arkworks_bls12381 import Scalar
 from py_ecc import optimized_bls12_381, optimized_bn128
 
 from amaranth_pairing.curves import get_curve
-from tests.protocols.double import POINTS
+from tests.protocols.double import POINTS, flat
 
 LIBRARIES = {"bn254": optimized_bn128, "bls12-381": optimized_bls12_381}
 P, R = optimized_bls12_381.field_modulus, optimized_bls12_381.curve_order
@@ -20,6 +21,7 @@ DRAND_SCHEMES = {
 }
 
 
+@functools.cache
 def multiple(curve, group, k):
     """k times the generator."""
     library = LIBRARIES[curve]
@@ -46,6 +48,15 @@ def outsider(curve, group):
 
 def compressed(group, k):
     return (POINTS[group]() * Scalar(k % R)).to_compressed_bytes()
+
+
+def uncompressed(data):
+    """Zcash's form of twice the size."""
+    group = len(data) // 48
+    point = flat(POINTS[group].from_compressed_bytes_unchecked(data))
+    if point is None:
+        return b"\x40" + bytes(96 * group - 1)
+    return b"".join(n.to_bytes(48) for n in point[:group][::-1] + point[group:][::-1])
 
 
 def infinity(group):
@@ -82,13 +93,13 @@ def snarkjs_point(point):
     return [*text, "1"] if len(point) == 2 else [text[:2], text[2:], ["1", "0"]]
 
 
-def groth16(curve, inputs=(33, 0)):
+def groth16(curve, inputs=(33, 0), error=0):
     """A key, public inputs and a proof. Who knows the setup's secrets can solve for C."""
     r = LIBRARIES[curve].curve_order
     alpha, beta, gamma, delta, a, b = 2, 3, 5, 7, 11, 13
     bases = range(17, 18 + len(inputs))
     total = sum(base * value for base, value in zip(bases, [1, *inputs], strict=True))
-    c = (a * b - alpha * beta - total * gamma) * pow(delta, -1, r)
+    c = (a * b - alpha * beta - total * gamma) * pow(delta, -1, r) + error
 
     def point(group, k):
         return snarkjs_point(multiple(curve, group, k))

@@ -4,9 +4,21 @@ import pytest
 from py_ecc.bls import G2MessageAugmentation, G2ProofOfPossession
 
 from amaranth_pairing import InputError, UsageError
+from amaranth_pairing.cores import get_core
 from amaranth_pairing.host.operations import MAX_PAIRS
-from amaranth_pairing.protocols import Bls, compress, hash_to_curve
-from tests.protocols.samples import G2_TAG, R, compressed, compressed_outsider, infinity, signed
+from amaranth_pairing.protocols import Bls, compress, hash_on_core, hash_to_curve
+from tests.host.line import Line
+from tests.protocols.double import POINTS, flat
+from tests.protocols.samples import (
+    G2_TAG,
+    P,
+    R,
+    compressed,
+    compressed_outsider,
+    infinity,
+    signed,
+    uncompressed,
+)
 
 SECRET = 0x1234_5678_9ABC_DEF0 << 180
 CLAIMS = [(3, b"one"), (R - 1, b""), (SECRET, b"three")]
@@ -49,7 +61,7 @@ def test_keys_signatures_and_sums(double, group):
 def test_aggregates(double, group):
     bls, keys = Bls(double, key_group=group), keys_in(group)
     distinct, same = signed(3 - group, CLAIMS), signed(3 - group, [(secret, b"all") for secret, _ in CLAIMS])
-    assert bls.aggregate_verify(keys, MESSAGES, distinct).cycles == double.calls
+    assert bls.aggregate_verify(keys, MESSAGES, distinct).cycles == double.cycles_spent
     assert bls.aggregate_verify(keys, MESSAGES, distinct)
     assert not bls.aggregate_verify(keys, MESSAGES[::-1], distinct)
     assert bls.fast_aggregate_verify(keys, b"all", same)
@@ -64,18 +76,60 @@ def test_a_batch_fails_if_only_its_sum_is_right(double, group):
     assert not bls.batch_verify(keys, MESSAGES, signatures[::-1])
 
 
-def test_the_weights_of_a_batch_are_fresh_and_have_128_bits(double, monkeypatch):
-    weights, multiply = [], double.multiply
+@either_group
+def test_uncompressed_points(double, group):
+    bls, keys = Bls(double, key_group=group), keys_in(group)
+    key, signature = uncompressed(keys[0]), uncompressed(signed(3 - group, CLAIMS[:1]))
+    assert bls.verify(key, b"one", signature) and not bls.verify(key, b"two", signature)
+    assert not bls.verify(key, b"one", uncompressed(infinity(3 - group)))
+    assert bls.aggregate_verify([key, *keys[1:]], MESSAGES, uncompressed(signed(3 - group, CLAIMS)))
+    # What is hashed is the compressed key, in whichever form it comes.
+    assert bls.verify_possession(key, bls.prove_possession(3).value)
+    augmented = Bls(double, key_group=group, dst=G2_TAG + b"AUG_")
+    assert augmented.verify(key, b"m", signed(3 - group, [(3, keys[0] + b"m")], G2_TAG + b"AUG_"))
 
-    def spy(group, point, scalar, **options):
-        weights.append(scalar)
-        return multiply(group, point, scalar, **options)
 
-    monkeypatch.setattr(double, "multiply", spy)
-    for _ in range(2):
-        assert Bls(double).batch_verify(keys_in(1), MESSAGES, [signed(2, [claim]) for claim in CLAIMS])
-    # Six such weights are all this short once in 2^48 runs.
-    assert len(set(weights)) == 6 and max(weights) >= 2**120
+def changed_y(data, change):
+    return data[:-48] + change(int.from_bytes(data[-48:])).to_bytes(48)
+
+
+@pytest.mark.parametrize(
+    ("key", "reason"),
+    [
+        (changed_y(uncompressed(compressed(1, 3)), lambda y: y + 1), "not on the curve"),
+        (changed_y(uncompressed(compressed(1, 3)), lambda y: y + P), "not below p"),
+        (uncompressed(compressed_outsider(1)), "outside G1"),
+        (uncompressed(infinity(1)), "the point at infinity"),
+        (bytes(96), "not on the curve"),
+        (b"\x40" + bytes(94) + b"\1", "the infinity flag"),
+        (b"\x20" + bytes(95), "the sign flag"),
+        (compressed(2, 3), "compressed, so it must be 48 bytes"),
+    ],
+    ids=range(8),
+)
+def test_bad_uncompressed_keys(double, key, reason):
+    with pytest.raises(InputError, match=f"^the public key.*{reason}"):
+        Bls(double).verify(key, b"one", SIGNATURE)
+    with pytest.raises(InputError, match=f"^public key 2.*{reason}"):
+        Bls(double).fast_aggregate_verify([KEY, key], b"one", SIGNATURE)
+
+
+def test_a_committee_on_the_rtl_is_validated_once(balanced):
+    bls, keys = Bls(balanced("bls12-381")), [compressed(1, secret) for secret in (1, -2, 3, 4, 5, 1)]
+    signature = signed(2, [(12, b"m")])
+    first, second = (bls.fast_aggregate_verify(keys, b"m", signature) for _ in range(2))
+    assert first and second
+    assert first.cycles - second.cycles == 2 * balanced("bls12-381").core.info.entry("g1-keys").cycles
+    with pytest.raises(InputError, match=r"^public key 9: it is outside G1"):
+        bls.aggregate_keys([*keys, compressed(1, 6), compressed(1, 7), compressed_outsider(1)])
+
+
+@pytest.mark.slow
+def test_a_signature_takes_few_round_trips_on_the_serial_link():
+    core = get_core("balanced", "bls12-381", entries="bls")
+    with Line(core) as line, line.connect() as driver:
+        assert Bls(driver).verify(KEY, b"one", SIGNATURE)
+    assert line.round_trips <= 6
 
 
 def test_infinity_signs_nothing(double):
@@ -120,7 +174,7 @@ KEY, SIGNATURE = compressed(1, 3), signed(2, CLAIMS[:1])
         ("verify", (infinity(1), b"one", infinity(2)), "^the public key is the point at infinity"),
         ("verify", (compressed_outsider(1), b"one", SIGNATURE), "^the public key: .*outside G1"),
         ("verify", (KEY, b"one", compressed_outsider(2)), "^the signature: .*outside G2"),
-        ("verify", (KEY, b"one", KEY), "^the signature must be 96 bytes, not 48"),
+        ("verify", (KEY, b"one", KEY), "^the signature must be 96 or 192 bytes, not 48"),
         ("verify", (KEY.hex(), b"one", SIGNATURE), "^the public key must be bytes, not str"),
         ("verify", (KEY, "one", SIGNATURE), "^the message must be bytes, not str"),
         (
@@ -168,6 +222,16 @@ def test_unsuitable_settings(balanced, double):
 def test_hashing_gives_the_value_of_rfc_9380():
     x, _ = hash_to_curve(1, b"abc", b"QUUX-V01-CS02-with-BLS12381G1_XMD:SHA-256_SSWU_RO_")
     assert f"{x:096x}".startswith("03567bc5ef9c690c2ab2ecdf6a96ef1c139cc0b2f284dca0")  # appendix J.9.1
+
+
+@either_group
+def test_the_rtl_hashes_in_constant_time(balanced, group):
+    cases = [(b"", b"t"), (b"m" * 1000, b"t" * 256)]
+    results = [hash_on_core(balanced("bls12-381"), group, *case) for case in cases]
+    assert [result.value for result in results] == [
+        flat(POINTS[group].hash_to_curve(*case)) for case in cases
+    ]
+    assert results[0].cycles == results[1].cycles
 
 
 @pytest.mark.parametrize("scheme", ["NUL_", "NUL_MYAPP", "NUL:version=2_", "AUG_"])

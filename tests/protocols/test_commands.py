@@ -159,6 +159,12 @@ def test_a_bls_key_in_g2_with_another_tag(quick):
     assert (quick(*arguments, "--dst", "mine"), quick(*arguments)) == (VALID, INVALID)
 
 
+@pytest.mark.parametrize("group", [1, 2])
+def test_an_uncompressed_key_tells_its_group(quick, group):
+    key, signature = samples.uncompressed(compressed(group, 3)), signed(3 - group, [(3, b"\xab")])
+    assert quick(*bls([key.hex()], ["ab"], signature.hex())) == VALID
+
+
 def test_kzg(quick):
     arguments = ["verify", "kzg", "--commitment", compressed(1, 9).hex(), "--proof", infinity(1).hex()]
     assert quick(*arguments, "--z", f"{8:064x}", "--y", f"{9:#066x}") == VALID
@@ -202,12 +208,18 @@ def test_a_refusal_names_the_file_and_the_field(quick, files, reason):
         (("precompile", "bn254-add", "", "--core", "x448"), 2, "the x448 core is for curve448 only"),
         (("precompile", "bls12-pairing", "", "--baud", "9600"), 2, "--baud needs --port"),
         (bls(KEYS[:1], ["hello"], SIGNATURE), 3, "--message has 'h', which is no hex digit"),
-        (bls([KEYS[0][2:]], ["ab"], SIGNATURE), 3, "--pubkey must be 48 or 96 bytes, not 47"),
-        (bls([KEYS[0], SIGNATURE], ["ab", "cd"], SIGNATURE), 3, "public key 2 must be 48 bytes, not 96"),
+        (bls([KEYS[0][2:]], ["ab"], SIGNATURE), 3, "--pubkey must be 48 or 96 or 192 bytes, not 47"),
+        (
+            bls([KEYS[0], SIGNATURE], ["ab", "cd"], SIGNATURE),
+            3,
+            "public key 2: its first bit says that it is compressed",
+        ),
         (bls(KEYS[:1], ["ab", "cd"], SIGNATURE), 3, "the number of messages is 2, and that of public keys 1"),
         (bls(KEYS[:1], ["ab"], "00", "--signature", SIGNATURE), 2, "--signature is given more than once"),
         (("verify", "drand", "absent.json", "--chain", "-"), 2, "cannot read absent.json"),
         (("verify", "drand", "-", "--chain", "-"), 2, "only one file can come from standard input"),
+        (("verify", "kzg", "--z", "00"), 2, "required: --commitment, --y, --proof; or give --many"),
+        (("verify", "groth16", "key.json"), 2, "give a key, public inputs and a proof, not 1 file"),
         (("verify",), 2, "required"),
     ],
 )

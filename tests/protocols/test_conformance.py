@@ -6,7 +6,7 @@ import pytest
 
 from amaranth_pairing.cores import get_core
 from amaranth_pairing.host import connect
-from amaranth_pairing.protocols import hash_to_curve
+from amaranth_pairing.protocols.hashing import expand_message
 from tests.protocols.published import BLS, BN, load, read_cases
 
 pytestmark = pytest.mark.conformance
@@ -70,18 +70,9 @@ def test_snarkjs_has_a_fixed_power_of_our_pairing(balanced, folder, name, curve)
     assert ours == tuple(int(n) for j in range(6) for n in key["vk_alphabeta_12"][j % 2][j // 2])
 
 
-def numbers(point):
-    return tuple(int(number, 16) for axis in "xy" for number in point[axis].split(","))
-
-
-@pytest.mark.parametrize("group", [1, 2])
-def test_hashing_as_in_rfc_9380(folder, group):
-    suite = load(folder / f"rfc9380/BLS12381G{group}_XMD_SHA-256_SSWU_RO_.json")
-    points = [hash_to_curve(group, case["msg"].encode(), suite["dst"].encode()) for case in suite["vectors"]]
-    assert points == [numbers(case["P"]) for case in suite["vectors"]] != []
-
-
-def test_hashing_as_in_ethereum(folder):
-    dst = b"QUUX-V01-CS02-with-BLS12381G2_XMD:SHA-256_SSWU_RO_"
-    for case in load(folder / "eth_bls/hash_to_G2.json").values():
-        assert hash_to_curve(2, case["input"]["msg"].encode(), dst) == numbers(case["output"])
+@pytest.mark.parametrize("tag_bytes", [38, 256])
+def test_expanding_as_in_rfc_9380(folder, tag_bytes):
+    suite = load(folder / f"rfc9380/expand_message_xmd_SHA256_{tag_bytes}.json")
+    cases, dst = suite["tests"], suite["DST"].encode()
+    found = [expand_message(case["msg"].encode(), dst, int(case["len_in_bytes"], 16)).hex() for case in cases]
+    assert found == [case["uniform_bytes"] for case in cases] != []

@@ -109,6 +109,12 @@ def test_py_ecc_may_be_missing(double, monkeypatch):
         PyEcc(double)
 
 
+def test_arkworks_may_be_missing(double, monkeypatch):
+    monkeypatch.setitem(sys.modules, "py_arkworks_bls12381", None)
+    with pytest.raises(ToolError, match="py_arkworks_bls12381 is not installed"):
+        Arkworks(double)
+
+
 def test_arkworks(balanced):
     convert = Arkworks(balanced(BLS))
     for group in (1, 2):

@@ -8,8 +8,9 @@ and it has secret arrays too. The other expected values are py_ecc's.
 import copy
 import itertools
 import json
-import time
+import re
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -252,7 +253,7 @@ def test_a_document_of_the_wrong_kind(files):
     ],
 )
 def test_a_huge_list_is_counted_and_not_read(files, path, item):
-    files = changed(files, {path: [item] * 2_000_000})
-    start = time.process_time()
-    assert "inputs" in refusal(read, files)
-    assert time.process_time() - start < 0.5
+    files = changed(files, {path: [item] * 10_000})
+    with mock.patch("amaranth_pairing._fields.re.fullmatch", wraps=re.fullmatch) as conversions:
+        assert "inputs" in refusal(read, files)
+    assert conversions.call_count < 100

@@ -1,5 +1,6 @@
 """The EIPs' own rules, on the RTL."""
 
+import hashlib
 from types import SimpleNamespace
 
 import pytest
@@ -7,7 +8,8 @@ import pytest
 from amaranth_pairing import InputError, UsageError
 from amaranth_pairing.curves import Curve, get_curve
 from amaranth_pairing.protocols import precompile
-from tests.protocols.samples import LIBRARIES, eip, multiple, outsider
+from tests.protocols.double import POINTS, flat
+from tests.protocols.samples import LIBRARIES, compressed, eip, multiple, outsider
 
 BN, BLS = LIBRARIES
 PAIRING = {BN: "bn254-pairing", BLS: "bls12-pairing"}
@@ -59,6 +61,38 @@ def test_infinity_skips_only_its_own_pair(call, curve):
     skipped, real = g1(curve, 0) + g2(curve, 1), g1(curve, 6) + g2(curve, 1)
     assert call(PAIRING[curve], skipped, real) == word(0)
     assert call(PAIRING[curve], real, skipped, g1(curve, -2), g2(curve, 3)) == word(1)
+
+
+def test_five_terms_share_their_doublings(balanced):
+    driver, scalars = balanced(BLS), [2**256 - 1, 0, 2**128, 7, 6]
+    terms = b"".join(g1(BLS, n) + word(k) for n, k in enumerate(scalars[::-1]))
+    total = precompile(driver, "bls12-g1-msm", terms)
+    assert total.value == g1(BLS, sum(n * k for n, k in enumerate(scalars[::-1])))
+    assert total.cycles < 5 * sum(
+        driver.core.info.entry(f"g1-{name}").cycles for name in ("check", "multiply")
+    )
+
+
+@pytest.mark.parametrize(("name", "numbers"), [("fp-to-g1", [5]), ("fp2-to-g2", [5, 7])])
+def test_the_maps(call, name, numbers):
+    group, data = len(numbers), b"".join(number.to_bytes(48) for number in numbers)
+    theirs = POINTS[1].map_from_fp_be(data) if group == 1 else POINTS[2].map_from_fp2_be(data)
+    assert call(f"bls12-map-{name}", *(n.to_bytes(64) for n in numbers)) == eip(BLS, group, flat(theirs))
+    with pytest.raises(InputError, match="not below p"):
+        call(f"bls12-map-{name}", get_curve(BLS).p.to_bytes(64) * group)
+
+
+def test_point_evaluation(double):
+    def call(y, version=b"\1"):
+        versioned_hash = version + hashlib.sha256(compressed(1, 9)).digest()[1:]
+        data = versioned_hash + word(3) + word(y) + compressed(1, 9) + compressed(1, 0)
+        return precompile(double, "point-evaluation", data).value
+
+    assert call(9) == word(4096) + word(LIBRARIES[BLS].curve_order)
+    with pytest.raises(InputError, match="the proof does not hold"):
+        call(8)
+    with pytest.raises(InputError, match="the versioned hash"):
+        call(9, version=b"\2")
 
 
 def test_empty_input(call):
@@ -117,9 +151,10 @@ def test_wrong_usage(double):
         precompile(double, "bn254-add", b"")
 
 
-def test_no_point_of_a_multi_scalar_product_is_trusted(double):
+@pytest.mark.parametrize("terms", [1, 2])
+def test_no_point_of_a_multi_scalar_product_is_trusted(double, terms):
     with pytest.raises(InputError, match="outside G1"):
-        precompile(double, "bls12-g1-msm", eip(BLS, 1, outsider(BLS, 1)) + word(1))
+        precompile(double, "bls12-g1-msm", (eip(BLS, 1, outsider(BLS, 1)) + word(1)) * terms)
 
 
 def test_a_core_for_another_curve_of_the_same_seed_is_refused(double):

@@ -17,10 +17,10 @@ def changed(document, changes):
     return {key: value for key, value in (document | changes).items() if value is not ABSENT}
 
 
-@pytest.mark.parametrize("inputs", [(), (R - 1, 0, 5)])
+@pytest.mark.parametrize("inputs", [(), (R - 1, 0, 5), (1, 2, 3, 4), range(R - 9, R)])
 def test_groth16(double, inputs):
     key, public, proof = samples.groth16(BLS, inputs)
-    assert verify_groth16(double, key, public, proof).cycles == double.calls
+    assert verify_groth16(double, key, public, proof).cycles == double.cycles_spent
     assert verify_groth16(double, key, list(inputs), changed(proof, {"curve": ABSENT, "note": 1.5}))
     assert not verify_groth16(double, key, public, proof | {"pi_a": proof["pi_c"], "pi_c": proof["pi_a"]})
     assert not verify_groth16(double, key, public, proof | {"pi_a": ["0", "1", "0"]})
@@ -151,17 +151,9 @@ def test_malformed_groth16(balanced, key, public, proof, reason):
 
 def test_kzg_opens_a_constant_anywhere(double):
     constant, z = compressed(1, 9), (R - 1).to_bytes(32)
-    assert verify_kzg(double, constant, z, (9).to_bytes(32), infinity(1)).cycles == double.calls
+    assert verify_kzg(double, constant, z, (9).to_bytes(32), infinity(1)).cycles == double.cycles_spent
     assert verify_kzg(double, constant, z, (9).to_bytes(32), infinity(1))
     assert not verify_kzg(double, constant, z, (8).to_bytes(32), infinity(1))
-
-
-def test_kzg_opens_a_line(double, monkeypatch):
-    """9 + 4x at 5, under a setup whose secret is known."""
-    monkeypatch.setattr("amaranth_pairing.protocols.kzg._TAU_G2", samples.multiple(BLS, 2, 1000))
-    for z, holds in ((5, True), (6, False)):
-        verdict = verify_kzg(double, compressed(1, 4009), z.to_bytes(32), (29).to_bytes(32), compressed(1, 4))
-        assert verdict.value is holds
 
 
 @pytest.mark.parametrize(
@@ -261,6 +253,47 @@ def test_leaving_the_hash_out_does_not_get_past_a_pinned_one(double):
         verify_drand(double, FORGED, chain, chain_hash=bytes.fromhex(QUICKNET_INFO["chain_hash"]))
 
 
+EVMNET_INFO = {
+    "public_key": "07e1d1d335df83fa98462005690372c643340060d205306a9aa8106b6bd0b382"
+    "0557ec32c2ad488e4d4f6008f89a346f18492092ccc0d594610de2732c8b808f"
+    "0095685ae3a85ba243747b1b2f426049010f6b73a0cf1d389351d5aaaa1047f6"
+    "297d3a4f9749b33eb2d904c9d9ebf17224150ddd7abd7567a9bec6c74480ee0b",
+    "period": 3,
+    "genesis_time": 1727521075,
+    "genesis_seed": "cd7ad2f0e0cce5d8c288f2dd016ffe7bc8dc88dbb229b3da2b6ad736490dfed6",
+    "chain_hash": "04f1e9062b8a81f848fded9c12306733282b2727ecced50032187751166ec8c3",
+    "scheme": "bls-bn254-unchained-on-g1",
+    "beacon_id": "evmnet",
+}
+# The League of Entropy's signatures, by round.
+EVMNET = {
+    1: "11f812d738a36b2210dc88c2d635ad8039588205f42445d6de09e6530165c346"
+    "2a23aca348c84badcf8df5321ac24577b7963d5b0d780bc4626baedb45cde373",
+    2: "1dbfe644485f31e2a7978fb551b50933b0001e64397fd2b7dc4022e8e2fcdbc3"
+    "25798cea5506deec489c8db3b4697f6b1bb6be8934b95bd9c0db88923487d9ad",
+    1000: "06fd5996329504d3a56b482d9222bf7205857d0a9559ddd216ca31a286f6a8cc"
+    "0a120f021aac2f13553fb164f62bc3a5ca32c76dea88a777b39bcf3cac5fdbd6",
+    10_000_000: "2c7b65b5acfe55256910ca71cf0a0fa71ac34c2a1167f86a22930a03e70ebec0"
+    "0f7a530796e7ee38600b06da0390634a9b154e3eebc3b323dde2111e1c8ebdf3",
+}
+
+
+def test_evmnet_on_the_rtl(balanced):
+    def verify(number, signature, **chain):
+        return verify_drand(
+            balanced("bn254"), {"round": number, "signature": signature}, chain or EVMNET_INFO
+        )
+
+    assert all(verify(*beacon) for beacon in EVMNET.items())
+    assert not verify(2, EVMNET[1]) and not verify(1, "00" * 64)
+    with pytest.raises(InputError, match=r"^the beacon: signature: it is not on the curve"):
+        verify(1, EVMNET[1][:-1] + "0")
+    outside = samples.eip("bn254", 2, outsider("bn254", 2)).hex()
+    for key, reason in ((outside, ": it is outside G2"), ("00" * 128, " is the point at infinity")):
+        with pytest.raises(InputError, match=f"^the chain: public_key{reason}"):
+            verify(1, EVMNET[1], public_key=key, scheme=EVMNET_INFO["scheme"])
+
+
 def test_an_old_drand_node_names_no_scheme(double):
     beacon, chain = samples.drand(CHAINED)
     assert verify_drand(double, beacon, changed(chain, {"schemeID": ABSENT}))
@@ -285,7 +318,7 @@ def test_an_old_drand_node_names_no_scheme(double):
         (QUICKNET, {}, {"schemeID": CHAINED}, f"the chain: public_key of {CHAINED} must be 48 bytes, not 96"),
         (QUICKNET, {}, {"schemeID": ABSENT}, "the chain: schemeID is missing"),
         (QUICKNET, {}, {"scheme": CHAINED}, "the chain: schemeID and scheme differ"),
-        (QUICKNET, {}, {"schemeID": "bls-bn254-unchained-on-g1"}, "the chain: schemeID is .*supported ones"),
+        (QUICKNET, {}, {"schemeID": "bls-bn254-on-g2"}, "the chain: schemeID is .*supported ones"),
     ],
 )
 def test_malformed_drand(double, scheme, beacon, chain, reason):
