@@ -5,15 +5,13 @@ import json
 import platform
 import re
 import sys
-import time
-import timeit
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
-from cryptography.hazmat.primitives.asymmetric import x448, x25519
-from performance_page import Options, Record, Row, Timed, render
+from performance_page import Options, Record, Row, render
+from software import signed_by_blst, time_software
 
 from amaranth_pairing._files import replace_paths
 from amaranth_pairing._tools import find_tool, progress
@@ -23,6 +21,7 @@ from amaranth_pairing.cores import NamedCore, get_core
 from amaranth_pairing.errors import ToolError
 from amaranth_pairing.flow import KnownAnswer, report
 from amaranth_pairing.host import connect
+from amaranth_pairing.protocols import Bls
 
 DATA = Path(__file__).with_name("performance.json")
 PAGE = Path(__file__).parents[1] / "docs/performance.md"
@@ -40,10 +39,16 @@ class Design(NamedTuple):
 
 
 def _fastest(
-    core: str, target: str, board: str, multiplier: str, dsp_budget: int, cores: int | None = None
+    core: str,
+    target: str,
+    board: str,
+    multiplier: str,
+    dsp_budget: int,
+    cores: int | None = None,
+    entries: str = "pairing",
 ) -> Design:
-    """What `--device BOARD --entries pairing` chooses, which a test holds it to."""
-    options = Options(multiplier=multiplier, dsp_budget=dsp_budget, entries="pairing")
+    """What `--device BOARD` chooses for these `--entries`, which a test holds it to."""
+    options = Options(multiplier=multiplier, dsp_budget=dsp_budget, entries=entries)
     return Design(core, "bls12-381", target, board, options, cores)
 
 
@@ -71,6 +76,16 @@ DESIGNS = (
     Design("x448", "curve448", "ecp5", "ulx3s"),
     *(Design(core, "curve25519", "xc7", "arty_a7_100") for core in ("x25519", "x25519-protected")),
 )
+# The ULX3S has room for the default core, which is no slower than one for signatures alone.
+VERIFIERS = (
+    _fastest("balanced", "xc7", "nexys_video", "digit-fold", 253, cores=2, entries="bls"),
+    _fastest("balanced", "xc7", "arty_a7_100", "digit-fold", 240, entries="bls"),
+    DESIGNS[0],
+    _fastest("balanced", "xc7", "arty_a7_35", "digit-fold", 90, entries="bls"),
+    _fastest("balanced", "ecp5", "orangecrab", "word-serial", 28, entries="bls"),
+    _fastest("balanced", "gowin", "tang_primer_20k", "word-serial", 48, entries="bls"),
+    _fastest("lightweight", "ice40", "icebreaker", "word-serial", 8, entries="bls"),
+)
 
 
 def _core_of(core: str, curve: str, target: str, options: Options | None) -> NamedCore:
@@ -93,6 +108,22 @@ def measure(design: Design) -> Row:
             if (result.value, result.cycles) != (known.outputs, info.entry(name).cycles):
                 raise ToolError(f"{name} gives another value or another count than its model")
             cycles.append(result.cycles)
+    return _built(design, core, names[0], *cycles)
+
+
+def measure_verifier(design: Design) -> Row:
+    """Its cycles are those of one BLS signature, which blst has made."""
+    progress(f"== signatures on {design.device}")
+    core, (key, message, signature) = _core_of(*design[:3], design.options), signed_by_blst()
+    with connect(core, engine="verilator") as driver:
+        verdict, forged = (Bls(driver).verify(key, text, signature) for text in (message, b"another"))
+    if not verdict or forged or verdict.cycles != core.info.entry("bls-verify").cycles:
+        raise ToolError("bls-verify gives another verdict than blst, or another count than its model")
+    return _built(design, core, "bls-verify", verdict.cycles)
+
+
+def _built(design: Design, core: NamedCore, entry: str, cycles: int, validated: int | None = None) -> Row:
+    info = core.info
     hardware = CoreArray(core, design.cores) if design.cores else core.create()
     is_routed = design.device is not None
     built = report(hardware, target=design.target, device=design.device, route=is_routed, progress=progress)
@@ -104,9 +135,9 @@ def measure(design: Design) -> Row:
         cores=design.cores,
         board=design.device,
         lanes=info.lanes,
-        cycles=cycles[0],
-        validated=cycles[1] if cycles[1:] else None,
-        floor=info.entry(names[0]).floor,
+        cycles=cycles,
+        validated=validated,
+        floor=info.entry(entry).floor,
         dsps=built.dsps,
         luts=built.luts,
         ffs=built.ffs,
@@ -118,28 +149,6 @@ def measure(design: Design) -> Row:
         tools=built.tools,
         entries={entry.name: entry.cycles for entry in info.entries},
     )
-
-
-def time_software() -> dict[str, Timed]:
-    """The best of many short runs, in one thread's processor time, so that other work matters little."""
-    try:
-        import blspy  # pyright: ignore[reportMissingImports]
-    except ImportError:
-        raise ToolError("timing blst needs blspy, which is built for Python 3.12 at the latest") from None
-
-    def rate(operation: Callable[[], object]) -> int:
-        return round(10 / min(timeit.repeat(operation, number=10, repeat=100, timer=time.thread_time)))
-
-    key448, key25519 = x448.X448PrivateKey.generate(), x25519.X25519PrivateKey.generate()
-    peer448, peer25519 = key448.public_key(), key25519.public_key()
-    P, Q = blspy.G1Element.generator(), blspy.G2Element.generator()
-    blst = f"blst (blspy {version('blspy')})"
-    openssl = f"OpenSSL (cryptography {version('cryptography')})"
-    return {
-        "bls12-381": {"library": blst, "rate": rate(lambda: P.pair(Q))},
-        "curve448": {"library": openssl, "rate": rate(lambda: key448.exchange(peer448))},
-        "curve25519": {"library": openssl, "rate": rate(lambda: key25519.exchange(peer25519))},
-    }
 
 
 def processor() -> str:
@@ -165,14 +174,16 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true", help="fail if a cycle count is worse than recorded")
     if parser.parse_args().check:
-        rows = json.loads(DATA.read_text())["rows"]
+        record = json.loads(DATA.read_text())
+        rows = record["rows"] + record["verifiers"]
         worse = list(regressions(rows))
         print("\n".join(worse) or f"No entry point of the {len(rows)} designs is slower than recorded.")
         return bool(worse)
     software = time_software()
     rows = [measure(design) for design in DESIGNS]
+    verifiers = [measure_verifier(design) for design in VERIFIERS]
     tools = {"Amaranth": version("amaranth"), "Verilator": find_tool("verilator").version}
-    data = Record(processor=processor(), tools=tools, software=software, rows=rows)
+    data = Record(processor=processor(), tools=tools, software=software, rows=rows, verifiers=verifiers)
     texts = {DATA: json.dumps(data, indent=1) + "\n", PAGE: render(data)}
     replace_paths({path: text.encode() for path, text in texts.items()})
     return 0

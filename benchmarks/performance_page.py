@@ -50,12 +50,13 @@ class Timed(TypedDict):
 
 
 class Record(TypedDict):
-    """All of performance.json. `software` is by curve."""
+    """All of performance.json. `software` is by curve, but for "bls": the verification of a signature."""
 
     processor: str
     tools: dict[str, str]
     software: dict[str, Timed]
     rows: list[Row]
+    verifiers: list[Row]
 
 
 # Sakamoto et al., tables III and IV, routed: cores on a VU9P, their clock, and pairings a second.
@@ -161,6 +162,20 @@ def board_rows(rows: list[Row], blst: Timed) -> Iterator[list[object]]:
             ]
 
 
+def verifier_cells(row: Row, blst: Timed) -> list[object]:
+    mhz = row["fmax_mhz"] or 0
+    microseconds = cycles_apart(row) / mhz
+    return [
+        f"`{row['board']}`",
+        name(row),
+        *(row[key] for key in ("dsps", "luts", "brams", "cycles")),
+        f"{mhz:.1f}",
+        duration(microseconds, 1),
+        1e6 / microseconds,
+        f"{microseconds * blst['rate'] / 1e6:,.2f}",
+    ]
+
+
 def array_rows(rows: list[Row]) -> Iterator[list[object]]:
     for row in rows:
         if (row["core"], row["target"]) == ("throughput", "xcup") and row["curve"] in ARRAYS:
@@ -190,6 +205,13 @@ def render(data: Record) -> str:
         boards=table(
             "board | design | time (projected) | pairings a second | ours over blst's",
             board_rows(rows, software["bls12-381"]),
+        ),
+        blst_signature=duration(1e6, software["bls"]["rate"]),
+        blst_signatures=software["bls"]["rate"],
+        verifiers=table(
+            "board | design | DSP blocks | LUTs | RAM | cycles (simulated) | MHz (routed) | time (projected) "
+            "| verifications a second | ours over blst's",
+            (verifier_cells(row, software["bls"]) for row in data["verifiers"]),
         ),
         cycles=table(
             "design | lanes | trusted (simulated) | [validated](validation.md) (simulated) | floor "

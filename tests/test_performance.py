@@ -24,6 +24,7 @@ def test_the_page_shows_the_record_of_every_preset(data):
     assert [(row["core"], row["curve"], row["target"]) for row in data["rows"]] == [
         d[:3] for d in measure.DESIGNS
     ]
+    assert [row["board"] for row in data["verifiers"]] == [d.device for d in measure.VERIFIERS]
     assert {row["core"] for row in data["rows"]} == set(CORE_NAMES)
     assert page.render(data) == (ROOT / "docs/performance.md").read_text("utf-8")
 
@@ -73,12 +74,17 @@ def test_each_board_is_held_against_blst_with_its_fastest_design(data):
     ]
 
 
+def test_verifications_a_second(data):
+    row = data["verifiers"][0] | {"cycles": 100_000, "lanes": 1, "cores": 2, "fmax_mhz": 80.0}
+    assert page.verifier_cells(row, {"library": "blst", "rate": 800})[-3:] == ["625 µs", 1600, "0.50"]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "design", [d for d in measure.DESIGNS if d.options], ids=lambda design: design.device
+    "design", [d for d in measure.DESIGNS + measure.VERIFIERS if d.options], ids=lambda design: design.device
 )
 def test_a_boards_design_is_the_one_that_fits_best(design):
-    best = fit(design.device, entries="pairing", cores=design.cores)
+    best = fit(design.device, entries=design.options["entries"], cores=design.cores)
     assert best.machine == get_core(*design[:3], **design.options).machine
 
 
@@ -92,6 +98,6 @@ def test_one_more_cycle_fails_the_check(tmp_path, monkeypatch, capsys):
         ({"f": 1}, "f is gone"),
     ]:
         row = {"core": "balanced", "curve": TOY_CURVE, "target": "ecp5", "lanes": 1, "entries": entries}
-        measure.DATA.write_text(json.dumps({"rows": [row]}))
+        measure.DATA.write_text(json.dumps({"rows": [], "verifiers": [row]}))
         assert measure.main() == bool(reason)
         assert (reason or "No entry point") in capsys.readouterr().out
