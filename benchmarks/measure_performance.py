@@ -76,14 +76,14 @@ DESIGNS = (
     Design("x448", "curve448", "ecp5", "ulx3s"),
     *(Design(core, "curve25519", "xc7", "arty_a7_100") for core in ("x25519", "x25519-protected")),
 )
-# The ULX3S has room for the default core, which is no slower than one for signatures alone.
+# One for each board. Those that `DESIGNS` has too are routed only once.
 VERIFIERS = (
     _fastest("balanced", "xc7", "nexys_video", "digit-fold", 253, cores=2, entries="bls"),
     _fastest("balanced", "xc7", "arty_a7_100", "digit-fold", 240, entries="bls"),
-    DESIGNS[0],
+    Design("balanced", "bls12-381", "ecp5", "ulx3s"),
     _fastest("balanced", "xc7", "arty_a7_35", "digit-fold", 90, entries="bls"),
     _fastest("balanced", "ecp5", "orangecrab", "word-serial", 28, entries="bls"),
-    _fastest("balanced", "gowin", "tang_primer_20k", "word-serial", 48, entries="bls"),
+    Design("lightweight", "bls12-381", "gowin", "tang_primer_20k"),
     _fastest("lightweight", "ice40", "icebreaker", "word-serial", 8, entries="bls"),
 )
 

@@ -27,7 +27,7 @@ from amaranth_pairing.flow.devices import family_of
 from amaranth_pairing.flow.exports.text import identifier
 from amaranth_pairing.flow.naming import fingerprint
 from amaranth_pairing.formulas import EntryPoint
-from amaranth_pairing.formulas.entries.selection import ENTRY_GROUPS
+from amaranth_pairing.formulas.entries.selection import ENTRY_GROUPS, VERIFICATIONS
 from amaranth_pairing.targets import Device, FitError
 
 _LONGEST_WORD = 24
@@ -43,7 +43,8 @@ def add_constraints(group: argparse._ActionsContainer, *budget_aliases: str) -> 
         metavar="LIST",
         type=entry_names,
         action="extend",
-        help=f"the work that is built in, with commas between: {', '.join(ENTRY_GROUPS)}, or entry points",
+        help=f"the work that is built in, with commas between: {', '.join(ENTRY_GROUPS)}, {VERIFICATIONS}, "
+        "or entry points",
     )
 
 
@@ -242,7 +243,7 @@ def _spelled(design: Design, request: Request) -> str:
 def _announce(design: Design, request: Request) -> None:
     progress(f"the fastest design that fits the {request.device.name}: {_spelled(design, request)}")
     if request.entries is None and design.entries:
-        progress("it has only the entry points that this command needs, not all the usual ones")
+        progress("it has no room for all the usual entry points")
 
 
 @contextlib.contextmanager

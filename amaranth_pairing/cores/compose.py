@@ -22,7 +22,8 @@ from .wide.description import DEFAULT_WIDTH, Wide
 
 DATAPATHS: dict[str, type[Datapath]] = {datapath.kind: datapath for datapath in (Wide, Fused, Serial)}
 DEFAULT_CURVE = "bls12-381"
-STANDARD_ENTRIES = ("pairing", "products", "groups", "verifications")
+BASIC_ENTRIES = ("pairing", "products", "groups")
+STANDARD_ENTRIES = (*BASIC_ENTRIES, "verifications")
 
 # Any of the arguments of `compose`.
 Option = (

@@ -17,12 +17,13 @@ from amaranth_pairing.arithmetic.multipliers import MULTIPLIERS, multiplier_kind
 from amaranth_pairing.bus.streams.array import MAX_CORES
 from amaranth_pairing.cores import NamedCore, build_core, get_core
 from amaranth_pairing.cores.catalog import PRESETS
-from amaranth_pairing.cores.compose import DEFAULT_CURVE, entry_names, find_curve
+from amaranth_pairing.cores.compose import BASIC_ENTRIES, DEFAULT_CURVE, entry_names, find_curve
 from amaranth_pairing.cores.description import AnyCurve
 from amaranth_pairing.curves.montgomery import MontgomeryCurve
 from amaranth_pairing.errors import InputError, UsageError
 from amaranth_pairing.flow import find_device
 from amaranth_pairing.formulas import EntryPoint, ProgramError, select_entry_points
+from amaranth_pairing.formulas.entries.verifications import verification_entry_points
 from amaranth_pairing.targets import Device, FitError, Resources
 
 from .area import compiled_size, estimated_size, resources_of
@@ -181,7 +182,8 @@ class Request:
         if isinstance(self.curve, MontgomeryCurve):
             return (self.curve.function,), [None]
         # Every command ranks by the same work, and so comes to the same hardware.
-        return DEFAULT_ENTRIES, [None, self.needs]
+        has_verifications = self.curve is not None and verification_entry_points(self.curve)
+        return DEFAULT_ENTRIES, [None, BASIC_ENTRIES, self.needs] if has_verifications else [None, self.needs]
 
     def _search(self) -> Choice:
         timed, programs = self._programs()

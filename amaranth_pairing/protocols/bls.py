@@ -9,7 +9,6 @@ from amaranth_pairing._fields import read_octets
 from amaranth_pairing.errors import InputError, UsageError
 from amaranth_pairing.formulas.language.layout import integer
 from amaranth_pairing.host import Result
-from amaranth_pairing.host.jobs import accepted
 from amaranth_pairing.host.operations import MAX_PAIRS, Operations
 from amaranth_pairing.host.points import check_group
 
@@ -94,8 +93,8 @@ class Bls:
     def verify_many(self, items: Iterable[Signed | InputError]) -> Iterator[Outcome]:
         """`verify` for each (key, message, signature), in order, on all lanes and cores.
 
-        A refused item gives its `InputError` in place of a verdict, and does not stop the others. An
-        `InputError` among the items, such as a parser's, keeps its place. It reads only a few starts ahead.
+        A refused item gives an `InputError`, which is false, in place of a verdict, and does not stop the
+        others. One among the items, such as a parser's, keeps its place. It reads only a few starts ahead.
         """
         return run_checks(self._begin(), read_each(items, self.check_of))
 
@@ -106,8 +105,12 @@ class Bls:
         session, read, signed = self._begin(), self._keys(keys), self._signatures(signatures)
         _check_count("signatures", len(signed), len(read))
         checks = list(map(self._check, read, self._messages(read, messages), signed))
-        verdicts = [accepted(outcome) for outcome in run_checks(session, checks)]
-        return session.result(all(verdicts))
+        holds = True
+        for outcome in run_checks(session, checks):
+            if isinstance(outcome, InputError):
+                raise InputError(str(outcome))
+            holds &= outcome.value
+        return session.result(holds)
 
     def aggregate_verify(self, keys: Iterable[bytes], messages: Iterable[bytes], signature: bytes) -> Verdict:
         """Whether each key signed its own message.

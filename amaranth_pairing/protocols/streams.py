@@ -15,6 +15,13 @@ Outcome = Verdict | InputError
 _MOST_REFUSED = 8
 
 
+class Refused(InputError):
+    """A refused item's outcome. It is false, so that `if` and `all` cannot take it for valid."""
+
+    def __bool__(self) -> bool:
+        return False
+
+
 def read_each(items: Iterable[T | InputError], read: Callable[[T], U]) -> Iterator[U | InputError]:
     """What `read` makes of each item, or its refusal."""
     for item in items:
@@ -48,9 +55,13 @@ def in_batches(
         try:
             has_more = _fill(batch, source, size)
         except Exception:
-            yield from for_the_rest(batch, check)
+            yield from map(_false_if_refused, for_the_rest(batch, check))
             raise
-        yield from for_the_rest(batch, check)
+        yield from map(_false_if_refused, for_the_rest(batch, check))
+
+
+def _false_if_refused(outcome: Outcome) -> Outcome:
+    return Refused(str(outcome)) if isinstance(outcome, InputError) else outcome
 
 
 def _fill(batch: list[T | InputError], source: Iterator[T | InputError], size: int) -> bool:

@@ -93,6 +93,10 @@ def snarkjs_point(point):
     return [*text, "1"] if len(point) == 2 else [text[:2], text[2:], ["1", "0"]]
 
 
+def read_snarkjs_point(point):
+    return tuple(int(n) for axis in point[:2] for n in ([axis] if isinstance(axis, str) else axis))
+
+
 def groth16(curve, inputs=(33, 0), error=0):
     """A key, public inputs and a proof. Who knows the setup's secrets can solve for C."""
     r = LIBRARIES[curve].curve_order

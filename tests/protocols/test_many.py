@@ -38,7 +38,8 @@ def test_each_signature_has_its_own_verdict(lanes):
     ]
     outcomes = list(Bls(Double(lanes)).verify_many(items * 5))
     assert letters(outcomes) == "virrvrrrrv" * 5
-    assert str(outcomes[5]) == "the public key: it is not on the curve" and outcomes[6] is items[6]
+    assert str(outcomes[5]) == "the public key: it is not on the curve" and str(outcomes[6]) == "a parser's"
+    assert [bool(outcome) for outcome in outcomes] == [letter == "v" for letter in letters(outcomes)]
 
 
 def test_what_the_host_refuses_leaves_no_lane_empty():

@@ -32,9 +32,15 @@ def test_groth16_binds_its_inputs_and_an_unused_one_has_a_base_at_infinity(doubl
 
 
 @pytest.mark.parametrize(("field", "group"), [("pi_a", 1), ("pi_b", 2), ("pi_c", 1)])
-def test_no_point_of_a_proof_is_trusted(double, field, group):
-    with pytest.raises(InputError, match=f"^the proof: {field}: .*outside G{group}"):
-        verify_groth16(double, KEY, PUBLIC, PROOF | {field: snarkjs_point(outsider(BLS, group))})
+def test_no_point_of_a_proof_is_trusted(balanced, field, group):
+    driver, proof = balanced(BLS), PROOF | {field: snarkjs_point(outsider(BLS, group))}
+    with pytest.raises(InputError, match=f"^the proof: {field}: it is outside G{group}"):
+        verify_groth16(driver, KEY, PUBLIC, proof)
+    # So it is where proofs are combined.
+    points = [samples.read_snarkjs_point(proof[name]) for name in ("pi_a", "pi_b", "pi_c")]
+    operands = dict(zip(("P", "Q", "P2"), points, strict=True))
+    with pytest.raises(InputError, match=f"^{list(operands)['abc'.index(field[-1])]} is outside G{group}$"):
+        driver.run("groth16-weigh", operands | {"h0": 5})
 
 
 @pytest.mark.parametrize("z", [["1"], ["0"], []])
