@@ -72,7 +72,7 @@ def _cause(error: json.JSONDecodeError, is_line: bool) -> str:
     elif before == "," and after[0] in "]}":
         reason = "a comma comes before a closing bracket"
     elif before in ("]", "}") and after[0] in "[{":
-        reason = "more follows a value; several go in one list, with commas between"
+        reason = "more follows a value" + ("" if is_line else "; several go in one list, with commas between")
     elif after.startswith(("//", "/*", "#")):
         reason = "JSON has no comments"
     elif after.startswith("```"):

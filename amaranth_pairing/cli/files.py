@@ -38,7 +38,8 @@ def read_plain_text(path: str) -> str:
 def read_lines(path: str) -> Iterator[object]:
     """The JSON value of each line that is not blank, or in its place an `InputError`. It holds one line."""
     with _opened(path) as file:
-        text = io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]), errors="replace")
+        # A stray carriage return must not start an item, or the verdicts would not match the lines.
+        text = io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]), errors="replace", newline="\n")
         while line := text.readline(_MAX_LINE + 1):
             if len(line) > _MAX_LINE:
                 while line and not line.endswith("\n"):
@@ -49,7 +50,7 @@ def read_lines(path: str) -> Iterator[object]:
                 try:
                     yield parse_json(line.encode(), is_line=True)
                 except InputError as error:
-                    yield error
+                    yield InputError(str(error))  # without the traceback, which holds the line
         text.detach()
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 
 from amaranth_pairing._tools import progress
 from amaranth_pairing.errors import InputError
-from amaranth_pairing.host import Driver
+from amaranth_pairing.host.operations import Operations
 from amaranth_pairing.protocols.streams import Outcome
 
 from .files import read_lines, source_name
@@ -25,7 +25,7 @@ def verify_many(
     options: argparse.Namespace,
     curve: str,
     needs: tuple[str, ...],
-    outcomes_of: Callable[[Driver, Items], Iterator[Outcome]],
+    outcomes_of: Callable[[Operations, Items], Iterator[Outcome]],
 ) -> int:
     """Print each outcome as it comes. Returns the exit status, or raises `InputError` if any was refused."""
     name, items = source_name(options.many), read_lines(options.many)
@@ -34,7 +34,7 @@ def verify_many(
         raise InputError(f"{name}: it has no items")
     counts = Counter(valid=0, invalid=0, refused=0)
 
-    with driver_for(options, curve, needs) as driver:
+    with driver_for(options, curve, needs, options.cores) as driver:
 
         def news() -> str:
             so_far = ", ".join(f"{count:,} {word}" for word, count in counts.items())

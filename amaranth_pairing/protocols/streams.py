@@ -28,7 +28,7 @@ def read_each(items: Iterable[T | InputError], read: Callable[[T], U]) -> Iterat
         try:
             value = item if isinstance(item, InputError) else read(item)
         except InputError as error:
-            value = error
+            value = InputError(str(error))  # without the traceback, which holds the item
         yield value
 
 

@@ -4,7 +4,9 @@ import hashlib
 import io
 import itertools
 import json
+import re
 import tracemalloc
+import weakref
 from pathlib import Path
 
 import pytest
@@ -12,7 +14,6 @@ import pytest
 from amaranth_pairing import InputError
 from amaranth_pairing.cli import main
 from amaranth_pairing.cores import get_core
-from amaranth_pairing.host import ArrayDriver
 from amaranth_pairing.protocols import Bls, Groth16, verify_drand_many, verify_kzg_many
 from amaranth_pairing.protocols.streams import in_batches
 from tests.protocols import samples
@@ -53,6 +54,22 @@ def test_a_stream_is_read_only_a_batch_ahead(item):
     counter = itertools.count()
     outcomes = in_batches(itertools.chain([1], (item for _ in counter)), 10, lambda batch: batch)
     assert len(list(itertools.islice(outcomes, 5))) == 5 and next(counter) < 100
+
+
+def test_a_refusal_that_waits_in_a_batch_does_not_hold_its_item():
+    class Item:
+        pass
+
+    held = weakref.WeakSet()
+
+    def items():
+        yield GOOD
+        for _ in range(20):
+            held.add(item := Item())
+            yield item
+
+    outcomes = Bls(Double(lanes=4)).verify_many(items())
+    assert next(outcomes) and len(held) <= 1
 
 
 def test_the_verdicts_before_a_failing_source_come_first():
@@ -145,11 +162,12 @@ def test_an_equation_on_the_rtl(balanced):
 
 
 @pytest.mark.slow
-def test_every_core_of_an_array_works():
-    core = get_core("balanced", BLS, entries="bls")
-    with ArrayDriver(core, 2) as driver:
-        assert letters(Bls(driver).verify_many([GOOD, WRONG, None, GOOD, GOOD])) == "virvv"
-        assert driver.cycles_spent < 2.1 * core.info.entry("bls-verify").cycles
+def test_every_core_of_an_array_works(many):
+    lines = [line(*GOOD), line(*WRONG), "{", line(*GOOD), line(*GOOD)]
+    _, out, err = many("bls", "--entries=bls", "--cores=2", lines=lines)
+    assert "".join(word[0] for word in out) == "virvv"
+    one = get_core("balanced", BLS, entries="bls").info.entry("bls-verify").cycles
+    assert 2 * one < int(re.search(r"^cycles: (\d+)$", err, re.M)[1]) < 2.1 * one
 
 
 def line(key, message, signature):
@@ -191,9 +209,10 @@ def test_the_worst_item_gives_the_status(many, encoding):
         (line(*GOOD).replace("message", "Message"), "write 'message', not 'Message'"),
         (line(*GOOD).replace("{", '{"pubkey": "", '), "more than once"),
         (line(*GOOD) + "\0x", "NUL"),
+        (f"x\r{line(*GOOD)}", "not JSON at column 1"),
         ("x" * 5000, "the line has more than 4,000 characters"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_bad_line_spoils_no_other(many, monkeypatch, text, cause):
     monkeypatch.setattr("amaranth_pairing.cli.files._MAX_LINE", 4000)
@@ -234,6 +253,7 @@ def test_the_other_protocols(many):
     [
         (("bls", "--message", ""), "--message does not go with --many"),
         (("bls", "--keys-proven"), "--keys-proven does not go with --many"),
+        (("bls", "--cores=2", "--port=x"), "does not go with --port"),
         (("bls", "--entries", "kzg"), "bls-verify"),
         (("drand", "beacon.json", "--chain", "info.json"), "beacon.json does not go with --many"),
         (("groth16", "a", "b", "c"), "give the key alone with --many, not 3 files"),

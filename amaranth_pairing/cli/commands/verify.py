@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterator
 from typing import cast
 
 from amaranth_pairing._fields import Document, naming, read_hex, read_member, read_object
+from amaranth_pairing.bus.streams.array import MAX_CORES
 from amaranth_pairing.errors import InputError, UsageError
 from amaranth_pairing.formulas.entries.selection import how_to_add
-from amaranth_pairing.host import Driver
+from amaranth_pairing.host.operations import Operations
 from amaranth_pairing.protocols import Bls, Groth16, verify_kzg, verify_kzg_many
 from amaranth_pairing.protocols.bls import VERIFYING_ENTRIES, Signed
 from amaranth_pairing.protocols.checks import Check, run_checks
@@ -72,6 +73,8 @@ def add_parser(subparsers: Subparsers) -> None:
         kind.set_defaults(handler=handler)
         many = f"many items in place of one, with {item} as JSON on each line; - is standard input"
         kind.add_argument("--many", metavar="FILE", action=_Once, help=many)
+        array = "with --many, simulate an array of so many cores"
+        kind.add_argument("--cores", metavar="N", type=int, choices=range(1, MAX_CORES + 1), help=array)
         return kind
 
     bls = add("bls", _bls, "a BLS signature on BLS12-381, single or aggregate", _braced(*_BLS_FIELDS))
@@ -132,6 +135,8 @@ def _braced(*fields: str) -> str:
 def _is_many(options: argparse.Namespace, needed: dict[str, object], optional: tuple[str, ...] = ()) -> bool:
     """Whether --many takes the place of one item's arguments, which `needed` has by their spelling."""
     if options.many is None:
+        if options.cores is not None:
+            raise UsageError("--cores needs --many")
         if missing := [name for name, value in needed.items() if value is None]:
             raise UsageError(f"the following arguments are required: {', '.join(missing)}; or give --many")
         return False
@@ -166,7 +171,7 @@ def _bls(options: argparse.Namespace) -> int:
     return _answer(all(verdicts))
 
 
-def _many_signatures(driver: Driver, items: Items, dst: bytes | None) -> Iterator[Outcome]:
+def _many_signatures(driver: Operations, items: Items, dst: bytes | None) -> Iterator[Outcome]:
     """Each item's key tells its group."""
     schemes = {group: Bls(driver, key_group=group, dst=dst) for group in VERIFYING_ENTRIES}
     built_in = {entry.name for entry in driver.core.info.entries}
@@ -207,12 +212,13 @@ def _drand(options: argparse.Namespace) -> int:
 
 def _groth16(options: argparse.Namespace) -> int:
     files, allowed = options.files, options.allow_test_key
-    if len(files) != (3 if options.many is None else 1):
-        wanted = "a key, public inputs and a proof" if options.many is None else "the key alone with --many"
+    is_many = _is_many(options, {})
+    if len(files) != (1 if is_many else 3):
+        wanted = "the key alone with --many" if is_many else "a key, public inputs and a proof"
         raise UsageError(f"give {wanted}, not {len(files)} file{'s' * (len(files) > 1)}")
     _check_sources([*files, options.many])
     documents = list(map(read_document, files))
-    if options.many is not None:
+    if is_many:
         return _many_proofs(options, *documents)
     key, claim = read_documents(documents)
     with driver_for(options, key.curve, ("groth16",)) as driver:
@@ -223,7 +229,7 @@ def _groth16(options: argparse.Namespace) -> int:
 def _many_proofs(options: argparse.Namespace, key_document: Document) -> int:
     key = read_key(key_document)
 
-    def outcomes(driver: Driver, items: Items) -> Iterator[Outcome]:
+    def outcomes(driver: Operations, items: Items) -> Iterator[Outcome]:
         claims = read_each(items, lambda item: cast(tuple[Public, Json], _members(item, "public", "proof")))
         return Groth16(driver, key, allow_test_key=options.allow_test_key).verify_many(claims)
 
@@ -240,7 +246,7 @@ def _kzg(options: argparse.Namespace) -> int:
     return _answer(verdict.value)
 
 
-def _many_openings(driver: Driver, items: Items) -> Iterator[Outcome]:
+def _many_openings(driver: Operations, items: Items) -> Iterator[Outcome]:
     return verify_kzg_many(
         driver, read_each(items, lambda item: cast(Opening, _hex_members(item, *_KZG_FIELDS)))
     )

@@ -50,7 +50,7 @@ ENTRY_GROUPS: Mapping[str, tuple[str, ...]] = {
         *_and_trusted("product-pair"),
         *("product-join", "product-finish", "g1-check", "g2-check", "g1-add", "g1-affine"),
     ),
-    "kzg": ("kzg-verify", "g1-on-curve"),
+    "kzg": ("kzg-verify",),
     "other-pairings": _and_trusted(*OTHER_PAIRINGS),
 }
 
