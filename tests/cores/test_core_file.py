@@ -53,10 +53,12 @@ def test_a_curve_of_ones_own_and_any_name_are_stored_whole(path):
 
 
 def test_a_short_file_changes_a_preset_and_arguments_change_the_file(path):
-    path.write_text(f'core = "Balanced"\nmultiplier = "qpmm"\ncurve = "{TOY_CURVE}"\nentries = "bls, kzg"')
+    path.write_text(
+        f'core = "Balanced"\nmultiplier = "qpmm"\ncurve = "{TOY_CURVE}"\nentries = "products, groups"'
+    )
     assert (
         get_core(path).description
-        == get_core("balanced", TOY_CURVE, multiplier="qpmm", entries="bls,kzg").description
+        == get_core("balanced", TOY_CURVE, multiplier="qpmm", entries="products,groups").description
     )
     changes = {"multiplier": "word-serial", "dsp_budget": 2, "entries": ["pairing"]}
     assert (

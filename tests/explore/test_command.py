@@ -253,4 +253,4 @@ def test_the_front_has_core_files_and_no_other_file_is_touched(explore):
     paths[0].write_text("# my notes")
     before = files()
     assert (explore(line, "--mhz", "9"), paths[0].name in explore.reason, files()) == (3, True, before)
-    assert explore(line, "--entries", "bls") == 3 and "is a sweep with entries" in explore.reason
+    assert explore(line, "--entries", "groups") == 3 and "is a sweep with entries" in explore.reason

@@ -27,7 +27,7 @@ class ModelDriver(Operations):
             yield job
 
     @property
-    def _cycles_spent(self):
+    def cycles_spent(self):
         return self.starts
 
     def close(self):
