@@ -36,7 +36,7 @@ EXAMPLES = (
         "balanced",
         {"ulx3s": 60, "arty_a7_100": 80, "nexys_video": 80, "kc705": 80},
         tuned={
-            "ulx3s": 85,
+            "ulx3s": 75,
             "arty_a7_100": 90,
             "arty_a7_35": 90,
             "orangecrab": 96,

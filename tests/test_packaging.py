@@ -67,7 +67,7 @@ def test_a_plain_install_is_light_and_licensed(built):
         "jinja2",
         "platformdirs",
         "psutil",
-        "py_arkworks_bls12381",
+        "pycryptodome",
         "pyserial",
         "sympy",
     }

@@ -98,7 +98,7 @@ def test_different_designs_get_different_files(builds):
         assert main(arguments) == 0
         return builds["path"].name
 
-    assert name("pairing") == name("pairing", "--curve", "BLS12_381", "--mhz", "85") == "pairing-ulx3s.bit"
+    assert name("pairing") == name("pairing", "--curve", "BLS12_381", "--mhz", "75") == "pairing-ulx3s.bit"
     assert name("pairing", "--curve", "bn254") == "pairing-ulx3s-bn254.bit"
     assert name("x448", "--plain", "--mhz", "40") == "x448-ulx3s-plain-40mhz.bit"
     assert name("pairing", "--dsp-budget", "90", "--entries", "bls") == "pairing-ulx3s-90dsp-bls.bit"
@@ -111,7 +111,7 @@ def test_different_designs_get_different_files(builds):
 
 @pytest.mark.parametrize(
     ("options", "mhz"),
-    [([], 85), (["--dsp-budget", "90"], 60), (["--board", "orangecrab", "--curve", "bn254"], 50)],
+    [([], 75), (["--dsp-budget", "90"], 60), (["--board", "orangecrab", "--curve", "bn254"], 50)],
 )
 def test_only_the_examples_own_design_gets_the_tuned_clock(builds, options, mhz):
     assert main(["pairing", *options]) == 0

@@ -48,7 +48,8 @@ def assert_same_hardware(folder, component, target):
 @pytest.mark.parametrize(
     ("name", "target"),
     [
-        *(pytest.param("balanced", target, marks=pytest.mark.large) for target in SCRIPTS),
+        *(pytest.param("balanced", t, marks=pytest.mark.large) for t in SCRIPTS if t != "xcup"),
+        pytest.param("balanced", "xcup", marks=pytest.mark.slow),
         *(pytest.param("lightweight", target, marks=pytest.mark.slow) for target in SCRIPTS),
         *(pytest.param("throughput", target, marks=pytest.mark.slow) for target in ("ecp5", "xc7", "xcup")),
     ],
