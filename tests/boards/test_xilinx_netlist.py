@@ -93,7 +93,7 @@ def check_pairing(core, curve, name, folder, monkeypatch):
 
 
 @pytest.mark.verilator
-@pytest.mark.large
+@pytest.mark.slow
 def test_the_balanced_core(tmp_path, monkeypatch):
     curve = get_curve(TOY_CURVE)
     [pairing] = select_entry_points(curve, ["pairing-trusted"])

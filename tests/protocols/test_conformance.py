@@ -46,8 +46,14 @@ def pytest_generate_tests(metafunc):
 
 
 # These take longest, so they come first.
-@pytest.mark.parametrize("curve", [BLS, BN])
-@pytest.mark.parametrize(("core", "target"), OTHER_CORES)
+@pytest.mark.parametrize(
+    ("core", "target", "curve"),
+    [
+        pytest.param(core, target, curve, marks=[pytest.mark.slow] * ((core, curve) == ("lightweight", BLS)))
+        for core, target in OTHER_CORES
+        for curve in (BLS, BN)
+    ],
+)
 def test_one_case_of_each_operation(folder, core, target, curve):
     cases = {case.name: case for case in read_cases(folder)}
     with connect(get_core(core, curve, target)) as driver:

@@ -19,7 +19,6 @@ Lanes = tuple[TowerElement, ...]
 InverseRoot = tuple[TowerElement, Flag]
 
 LANES = 4
-_WINDOW_BITS = 4
 
 
 def inverse_roots(values: Sequence[TowerElement]) -> list[InverseRoot]:
@@ -89,18 +88,25 @@ def _multiply(xs: Lanes, ys: Lanes) -> Lanes:
     return tuple(x * y for x, y in zip(xs, ys, strict=True))
 
 
+def _window_bits(values: Lanes) -> int:
+    """The programmable core, which has no inverter, also has no room in its registers for a larger table."""
+    return 4 if field_of(values).has_inverter else 3
+
+
 def _next_window(xs: Lanes, factors: Lanes) -> Lanes:
-    for _ in range(_WINDOW_BITS):
+    for _ in range(_window_bits(xs)):
         xs = tuple(x.square() for x in xs)
     return tuple(x * factor for x, factor in zip(xs, factors, strict=True))
 
 
 def _power(bases: Lanes, exponent: int) -> Lanes:
     """Windows of one size take a few more products than sliding ones, and far less microcode."""
+    window = _window_bits(bases)
     table = [tuple(constant_like(base, 1) for base in bases), bases]
-    while len(table) < 1 << _WINDOW_BITS:
+    while len(table) < 1 << window:
         table.append(_multiply(table[-1], bases))
-    first, *digits = (int(digit, 16) for digit in f"{exponent:x}")
+    shifts = reversed(range(0, exponent.bit_length(), window))
+    first, *digits = ((exponent >> shift) % len(table) for shift in shifts)
     powers = table[first]
     for digit in digits:
         powers = repeat(1, _next_window, powers, table[digit])
