@@ -8,7 +8,6 @@ from amaranth_pairing.bus.registers import register_map as regs
 from amaranth_pairing.cores.face import WORD_BITS, CoreInfo, EntryInfo, to_words
 from amaranth_pairing.errors import ToolError
 
-from .jobs import from_words
 from .loader import Loader
 from .pacing import Pacer
 from .transport import Access, Read, RemoteTransport, Replies, Transport, Write, transfer
@@ -232,9 +231,3 @@ class Hardware:
 
     def writing(self, slot: int, value: int) -> Write:
         return Write(regs.slot_address(slot), to_words(value, self.info.operand_words))
-
-    def select(self, lane: int, bank: int) -> None:
-        self.transfer(self.selecting(lane, bank))
-
-    def read_slot(self, slot: int) -> int:
-        return from_words(self.transport.read(*self.reading(slot)))

@@ -62,13 +62,6 @@ class PointRefusal(InputError):
                 words.append(f"({name}: {hint})")
         return " ".join(words)
 
-    def about(self, name: PointName) -> "PointRefusal":
-        """What it says of one point, without its place."""
-        reasons: dict[str, PointName | None] = {
-            reason: name for reason, point in self.reasons.items() if point == name
-        }
-        return PointRefusal(reasons, {name: self.points[name]}, self.curve)
-
 
 def point_refusal(
     core: Core, error: Refusal | UnfitOperand, points: Mapping[PointName, Point], place: str = ""

@@ -6,11 +6,11 @@ from typing import TypeVar, cast
 from amaranth_pairing.curves import Curve, get_curve
 from amaranth_pairing.errors import InputError, UsageError
 from amaranth_pairing.host import Result
+from amaranth_pairing.host.groups import Numbers
 from amaranth_pairing.host.jobs import accepted
 from amaranth_pairing.host.operations import Operations
 
 T = TypeVar("T")
-Numbers = tuple[int, ...]
 # As the driver gives it: x and then y, the real half of each first. None is the point at infinity.
 Affine = Numbers | None
 Verdict = Result[bool]

@@ -13,6 +13,7 @@ from amaranth_pairing import InputError, UsageError
 from amaranth_pairing.cores import get_core
 from amaranth_pairing.curves import get_curve
 from amaranth_pairing.host import connect
+from amaranth_pairing.host.jobs import from_words
 from tests.formulas.affine import AffineGroup
 from tests.host.groups import ModelDriver
 from tests.known import SMALL_PARAMETERS, TOY_BLS24, TOY_CURVE, TOY_GMT8, known_cases
@@ -306,8 +307,9 @@ def test_the_core_keeps_nothing_of_a_multiplication_or_a_power(rtl):
     curve, info = rtl.core.curve, rtl.core.info
 
     def slots():
-        rtl._hardware.select(0, 0)
-        return {rtl._hardware.read_slot(slot) for slot in range(info.slots)}
+        hardware = rtl._hardware
+        hardware.transfer(hardware.selecting(0, 0))
+        return set(map(from_words, hardware.transfer([hardware.reading(slot) for slot in range(info.slots)])))
 
     rtl.point_sum(1, [curve.g1])
     assert slots() != {0}

@@ -11,9 +11,7 @@ from tests.systems.c_verifier import ALLOW_TEST_KEY, BLS, BN, scalars, uncompres
 
 @pytest.fixture
 def folder(request):
-    if not (folder := request.config.getoption("vectors")):
-        pytest.skip("it needs --vectors DIR")
-    return Path(folder)
+    return Path(request.config.getoption("vectors"))
 
 
 def octets(case, *fields):
@@ -64,9 +62,8 @@ def test_the_point_evaluation(verifier_for, folder):
     assert verifier_for(BLS).kzg(data[96:144], data[32:64], data[64:96], data[144:]) is True
 
 
-@pytest.mark.parametrize(
-    "stride", [pytest.param(2, marks=pytest.mark.conformance), pytest.param(1, marks=pytest.mark.slow)]
-)
+@pytest.mark.conformance
+@pytest.mark.parametrize("stride", [2, pytest.param(1, marks=pytest.mark.slow)])
 def test_openings(verifier_for, folder, stride):
     """Every malformed one, and of the hundred others one in `stride`."""
     for number, (name, case) in enumerate(load(folder / "kzg/verify_kzg_proof.json").items()):

@@ -141,22 +141,19 @@ def field_of(nest: object) -> Field:
 
 def shared(function: Function) -> Function:
     """A `routine` on a machine with little room for microcode, and a plain function on any other."""
-
-    @functools.wraps(function)
-    def call(*arguments: object) -> object:
-        field = _field_of(arguments, function)
-        return field.call(function, arguments) if field.compact else function(*arguments)
-
-    return cast(Function, call)
+    return _routine_where(lambda field: field.compact, function)
 
 
 def shared_to_fit(function: Function) -> Function:
     """A `routine` where `is_cramped`, for code that runs too often to be `shared` otherwise."""
+    return _routine_where(lambda field: field.cramped, function)
 
+
+def _routine_where(applies: Callable[[Field], bool], function: Function) -> Function:
     @functools.wraps(function)
     def call(*arguments: object) -> object:
         field = _field_of(arguments, function)
-        return field.call(function, arguments) if field.cramped else function(*arguments)
+        return field.call(function, arguments) if applies(field) else function(*arguments)
 
     return cast(Function, call)
 
