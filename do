@@ -4,6 +4,7 @@
   ./do bitstream [EXAMPLE] [OPTION ...]   build an example (default: lightweight, for the iCEBreaker)
   ./do test [PYTEST OPTION ...]           run the tests; --vectors DIR adds the conformance run
   ./do lint                               run ruff, pyright and import-linter
+  ./do docs                               build the manual into build/docs, and check its links and names
   ./do benchmark [--check]                measure every preset into docs/performance.md; or compare cycles
   ./do setup                              only install; then use .venv/bin/amaranth-pairing
 
@@ -21,7 +22,14 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 SCRIPTS = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = str(SCRIPTS / ("python.exe" if os.name == "nt" else "python"))
-EXTRAS = {"bitstream": "flow", "test": "test", "benchmark": "benchmark", "lint": "dev", "setup": "flow"}
+EXTRAS = {
+    "bitstream": "flow",
+    "test": "test",
+    "lint": "dev",
+    "docs": "docs",
+    "benchmark": "benchmark",
+    "setup": "flow",
+}
 
 # Parallel tests would each compile the same YoWASP tool, and all write it to the same file.
 WARM_UP = """
@@ -59,7 +67,7 @@ def install(extra: str) -> None:
     print("Installing the package with its " + extra + " extra; this takes a minute", file=sys.stderr)
     pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     wanted = ["--editable", ".[" + extra + "]"]
-    if extra != "flow":
+    if extra not in ("flow", "docs"):
         wanted += ["--editable", "./tests/plugin"]  # for `pytest --vectors DIR`
     if subprocess.call([*pip, *wanted], cwd=ROOT) != 0:
         fail("pip could not install the package; it says why above")
@@ -81,7 +89,7 @@ def main(job: str = "--help", *arguments: str) -> None:
         return
     if job not in EXTRAS:
         fail("unknown job " + repr(job) + "; the jobs are " + ", ".join(EXTRAS), 2)
-    if arguments and job in ("lint", "setup"):
+    if arguments and job in ("lint", "docs", "setup"):
         fail(job + " takes no arguments", 2)
     compilers = (os.environ.get("CXX") or "c++", "g++", "clang++")
     if job == "test" and not any(map(shutil.which, compilers)):
@@ -99,6 +107,9 @@ def main(job: str = "--help", *arguments: str) -> None:
         become(
             PYTHON, "-m", "pytest", "--numprocesses=auto", "--maxprocesses=8", "--dist=worksteal", *arguments
         )
+    if job == "docs":
+        # From scratch, since Sphinx repeats no warning about a page that has not changed.
+        become(PYTHON, "-m", "sphinx", "--fresh-env", "--fail-on-warning", "--quiet", "docs", "build/docs")
     if job == "benchmark":
         become(PYTHON, "benchmarks/measure_performance.py", *arguments)
     if job == "lint":

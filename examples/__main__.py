@@ -31,40 +31,54 @@ def main(argv: Sequence[str] | None = None) -> int:
     return run_command(lambda: _dispatch(argv), "examples")
 
 
-def _dispatch(argv: Sequence[str] | None) -> int:
-    # Only the installed package has `boards` under this name, which hides it from pyright.
-    from amaranth_pairing.boards import BOARD_NAMES  # pyright: ignore[reportMissingImports]
-    from amaranth_pairing.cli.summary import format_rows
-
+def make_parser() -> ArgumentParser:
     parser = ArgumentParser(
         prog=_PROGRAM, description="Build an example into a bitstream or a netlist, or list them."
     )
     subparsers = parser.add_subparsers(title="examples", dest="name")
-    examples, listing = _find_examples(), []
-    for name, example in examples.items():
-        is_module = isinstance(example, ModuleType)
-        summary = str(example.__doc__).splitlines()[0] if is_module else example.summary
-        subparser = subparsers.add_parser(name, help=summary, description=summary)
+    for name, example in _find_examples().items():
+        subparser = subparsers.add_parser(name, help=_summary_of(example), description=_summary_of(example))
         example.add_options(subparser)
         subparser.add_argument(
             "-o", "--output", type=Path, default="build", metavar="DIR", help="the folder (default: build)"
         )
-        listing.append((name, summary))
-        if not is_module:
+        if not isinstance(example, ModuleType):
             _add_board_options(subparser, example)
-            listing.append(("", f"boards: {', '.join(example.clocks)}"))
-    options = parser.parse_args(argv)
+    return parser
+
+
+def _dispatch(argv: Sequence[str] | None) -> int:
+    from amaranth_pairing.cli.summary import format_rows
+
+    options = make_parser().parse_args(argv)
     if options.name is None:
-        print(format_rows(listing))
-        print(
-            f"\nBoards: {', '.join(BOARD_NAMES)}\n"
-            f"Build one with `{_PROGRAM} NAME [--board BOARD]`; add --help for options."
-        )
-    elif isinstance(example := examples[options.name], ModuleType):
+        _list_examples()
+    elif isinstance(example := _find_examples()[options.name], ModuleType):
         print(format_rows(example.build(options)))
     else:
         _build(example, options)
     return 0
+
+
+def _summary_of(example: "Example | ModuleType") -> str:
+    return str(example.__doc__).splitlines()[0] if isinstance(example, ModuleType) else example.summary
+
+
+def _list_examples() -> None:
+    # Only the installed package has `boards` under this name, which hides it from pyright.
+    from amaranth_pairing.boards import BOARD_NAMES  # pyright: ignore[reportMissingImports]
+    from amaranth_pairing.cli.summary import format_rows
+
+    listing = []
+    for name, example in _find_examples().items():
+        listing.append((name, _summary_of(example)))
+        if not isinstance(example, ModuleType):
+            listing.append(("", f"boards: {', '.join(example.clocks)}"))
+    print(format_rows(listing))
+    print(
+        f"\nBoards: {', '.join(BOARD_NAMES)}\n"
+        f"Build one with `{_PROGRAM} NAME [--board BOARD]`; add --help for options."
+    )
 
 
 def _find_examples() -> "dict[str, Example | ModuleType]":

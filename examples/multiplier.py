@@ -20,7 +20,7 @@ from amaranth.lib.wiring import Out
 from amaranth_pairing import InputError, ToolkitError
 from amaranth_pairing.arithmetic import MontgomeryMultiplier, get_target
 from amaranth_pairing.cores import CoreInfo, CoreSignature, EntryInfo
-from amaranth_pairing.cores.face import CoreComponent
+from amaranth_pairing.cores.interface import CoreComponent
 from amaranth_pairing.examples._boards import Example, Made  # pyright: ignore[reportMissingImports]
 from amaranth_pairing.flow import Board
 from amaranth_pairing.flow.naming import fingerprint

@@ -7,7 +7,7 @@ from amaranth.hdl import Module, Mux, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from amaranth_pairing.cores.face import WORD_BITS, Core
+from amaranth_pairing.cores.interface import WORD_BITS, Core
 
 from .registers import register_map as regs
 from .registers.block import RegisterBus

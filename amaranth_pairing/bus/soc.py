@@ -2,7 +2,7 @@
 
 from amaranth.lib import wiring
 
-from amaranth_pairing.cores.face import Core
+from amaranth_pairing.cores.interface import Core
 
 from .registers import register_map as regs
 from .wishbone import WishboneCore

@@ -30,15 +30,19 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command line and return its exit status."""
 
     def dispatch() -> int:
-        parser = ArgumentParser(
-            prog=_PROGRAM, description="Pairings and elliptic curves in Amaranth HDL, on an open FPGA flow."
-        )
-        parser.add_argument("--version", action="version", version=importlib.metadata.version(_PROGRAM))
-        subparsers = parser.add_subparsers(title="commands", dest="command", required=True)
-        # Imported here, so that Ctrl-C during the slow imports is handled too.
-        for name in _COMMANDS:
-            importlib.import_module(f".commands.{name}", __name__).add_parser(subparsers)
-        options = parser.parse_args(argv)
+        # Within `run_command`, so that Ctrl-C during the slow imports is handled too.
+        options = make_parser().parse_args(argv)
         return options.handler(options)
 
     return run_command(dispatch, _PROGRAM)
+
+
+def make_parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        prog=_PROGRAM, description="Pairings and elliptic curves in Amaranth HDL, on an open FPGA flow."
+    )
+    parser.add_argument("--version", action="version", version=importlib.metadata.version(_PROGRAM))
+    subparsers = parser.add_subparsers(title="commands", dest="command", required=True)
+    for name in _COMMANDS:
+        importlib.import_module(f".commands.{name}", __name__).add_parser(subparsers)
+    return parser

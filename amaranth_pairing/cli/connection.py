@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from amaranth_pairing.bus import DEFAULT_BAUD
-from amaranth_pairing.cores.face import Core
+from amaranth_pairing.cores.interface import Core
 from amaranth_pairing.errors import UsageError
 from amaranth_pairing.host import Driver, connect
 from amaranth_pairing.host.port import DEFAULT_TIMEOUT

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar, cast
 
 from amaranth_pairing._fields import naming, read_integer, read_list, read_member, read_object
 from amaranth_pairing.cores import NamedCore
-from amaranth_pairing.cores.face import EntryInfo
+from amaranth_pairing.cores.interface import EntryInfo
 from amaranth_pairing.curves import Curve
 from amaranth_pairing.curves.montgomery import MontgomeryCurve
 from amaranth_pairing.errors import InputError, UsageError

@@ -8,7 +8,7 @@ description, core        what a core is, and what follows from that: its microco
 compose, catalog         a core from options, and from a preset or an image
 core_file                a description as TOML
 wide/, fused/, serial/   the datapaths
-face, single             the host interface of every core, and one multiplier behind it
+interface, single        the host interface of every core, and one multiplier behind it
 sequencer, wipe, delay   what the datapaths share
 """
 
@@ -17,7 +17,7 @@ from .compose import FusedCore, ProgrammableCore, SerialCore, WideCore, compose
 from .core import NamedCore
 from .core_file import write_core_file
 from .description import Description
-from .face import Core, CoreComponent, CoreInfo, CoreSignature, EntryInfo
+from .interface import Core, CoreComponent, CoreInfo, CoreSignature, EntryInfo
 
 __all__ = [
     "CORE_NAMES",

@@ -19,7 +19,7 @@ from amaranth_pairing.formulas import EntryPoint, select_entry_points
 from amaranth_pairing.targets import Target
 
 from .description import AnyCurve, Description
-from .face import CoreComponent, CoreInfo, EntryInfo
+from .interface import CoreComponent, CoreInfo, EntryInfo
 from .wide.description import Wide
 from .wide.load_plan import LoadPlan
 

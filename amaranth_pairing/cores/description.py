@@ -17,7 +17,7 @@ from amaranth_pairing.curves.montgomery import MontgomeryCurve
 from amaranth_pairing.formulas import EntryPoint
 from amaranth_pairing.targets import DEFAULT_TARGET, Target, Tile
 
-from .face import CoreComponent, CoreInfo
+from .interface import CoreComponent, CoreInfo
 
 AnyCurve = Curve | MontgomeryCurve
 Parameter = int | str | UnitConfig | tuple[str | UnitConfig, ...] | None

@@ -1,4 +1,4 @@
-"""One modular multiplier with the face of a core, so that every bus and driver works with it."""
+"""One modular multiplier behind the host interface, so that every bus and driver works with it."""
 
 from typing import cast
 
@@ -11,7 +11,15 @@ from amaranth_pairing.arithmetic import MultiplierConfig
 from amaranth_pairing.arithmetic.interface import UnitComponent, add_unit
 from amaranth_pairing.errors import InputError
 
-from .face import MAX_OPERAND_WORDS, WORD_BITS, CoreComponent, CoreInfo, CoreSignature, EntryInfo, to_words
+from .interface import (
+    MAX_OPERAND_WORDS,
+    WORD_BITS,
+    CoreComponent,
+    CoreInfo,
+    CoreSignature,
+    EntryInfo,
+    to_words,
+)
 
 _SLOTS = {"a": 1, "b": 2, "value": 3}
 

@@ -6,7 +6,7 @@ from amaranth.hdl import Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from .face import CoreInfo
+from .interface import CoreInfo
 
 
 @dataclass(frozen=True)

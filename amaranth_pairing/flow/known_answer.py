@@ -7,7 +7,7 @@ from typing import Self, cast
 from amaranth_pairing.arithmetic import MultiplierConfig
 from amaranth_pairing.compiler import run_model
 from amaranth_pairing.cores import NamedCore
-from amaranth_pairing.cores.face import Core
+from amaranth_pairing.cores.interface import Core
 from amaranth_pairing.cores.single import SingleMultiplier
 from amaranth_pairing.curves import Curve
 from amaranth_pairing.curves.montgomery import MontgomeryCurve

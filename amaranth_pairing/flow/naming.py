@@ -2,7 +2,7 @@
 
 from amaranth_pairing._cache import digest
 from amaranth_pairing.cores import CORE_NAMES, NamedCore, get_core
-from amaranth_pairing.cores.face import Core
+from amaranth_pairing.cores.interface import Core
 from amaranth_pairing.curves import CURVE_NAMES, Curve, get_curve
 from amaranth_pairing.curves.montgomery import MONTGOMERY_CURVES, MontgomeryCurve
 from amaranth_pairing.errors import ToolkitError

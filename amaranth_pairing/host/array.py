@@ -17,7 +17,7 @@ from amaranth_pairing._checks import require_integer
 from amaranth_pairing.bus.streams import packets
 from amaranth_pairing.bus.streams.array import MAX_CORES, CoreArray
 from amaranth_pairing.bus.streams.streaming import DEFAULT_PATIENCE
-from amaranth_pairing.cores.face import WORD_BITS, Core, EntryInfo, to_words
+from amaranth_pairing.cores.interface import WORD_BITS, Core, EntryInfo, to_words
 from amaranth_pairing.errors import InputError, ToolError
 from amaranth_pairing.sim import simulate
 

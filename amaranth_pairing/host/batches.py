@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from amaranth_pairing.bus.registers import register_map as regs
 from amaranth_pairing.bus.streams.packets import FAULT_SLOT
-from amaranth_pairing.cores.face import EntryInfo
+from amaranth_pairing.cores.interface import EntryInfo
 from amaranth_pairing.errors import InputError, ToolError, UsageError
 
 from .hardware import END, Hardware

@@ -7,7 +7,7 @@ from typing import Protocol, Self, cast
 
 from amaranth_pairing.bus.uart.protocol import DEFAULT_BAUD
 from amaranth_pairing.compiler import Image, read_image
-from amaranth_pairing.cores.face import Core, EntryInfo
+from amaranth_pairing.cores.interface import Core, EntryInfo
 from amaranth_pairing.cores.wide.load_plan import LoadPlan
 from amaranth_pairing.errors import UsageError
 

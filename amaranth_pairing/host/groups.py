@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from amaranth_pairing._fields import naming
-from amaranth_pairing.cores.face import Core, CoreInfo, EntryInfo
+from amaranth_pairing.cores.interface import Core, CoreInfo, EntryInfo
 from amaranth_pairing.errors import InputError
 from amaranth_pairing.formulas.language.layout import integer, point_operands, scalar_operands, sequence
 from amaranth_pairing.formulas.language.program import Refusal

@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Iterator, Sequence
 
 from amaranth_pairing.bus.registers import register_map as regs
-from amaranth_pairing.cores.face import WORD_BITS, CoreInfo, EntryInfo, to_words
+from amaranth_pairing.cores.interface import WORD_BITS, CoreInfo, EntryInfo, to_words
 from amaranth_pairing.errors import ToolError
 
 from .loader import Loader

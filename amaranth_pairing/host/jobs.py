@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from amaranth_pairing.cores.face import WORD_BITS, CoreInfo, EntryInfo
+from amaranth_pairing.cores.interface import WORD_BITS, CoreInfo, EntryInfo
 from amaranth_pairing.errors import InputError
 from amaranth_pairing.formulas.language.layout import integer
 from amaranth_pairing.formulas.language.program import Refusal

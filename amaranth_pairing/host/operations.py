@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from typing import Self, TypeVar
 
 from amaranth_pairing._fields import naming
-from amaranth_pairing.cores.face import Core, EntryInfo
+from amaranth_pairing.cores.interface import Core, EntryInfo
 from amaranth_pairing.errors import InputError
 from amaranth_pairing.formulas.entries.products import IN_SECOND_PAIR, PAIR_SUFFIXES
 from amaranth_pairing.formulas.language.layout import Layout, Operand, point_operands

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
-from amaranth_pairing.cores.face import Core, EntryInfo
+from amaranth_pairing.cores.interface import Core, EntryInfo
 from amaranth_pairing.curves import Curve, explain_point
 from amaranth_pairing.errors import InputError, UsageError
 from amaranth_pairing.formulas.entries.products import IN_SECOND_PAIR

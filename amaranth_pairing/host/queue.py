@@ -6,7 +6,7 @@ from typing import NamedTuple
 from amaranth_pairing.bus.registers import register_map as regs
 from amaranth_pairing.compiler.isa import Opcode
 from amaranth_pairing.compiler.machines.serial.machine import ADDER_OPERATIONS, takes_b
-from amaranth_pairing.cores.face import QUEUED_INSTRUCTION, WORD_BITS
+from amaranth_pairing.cores.interface import QUEUED_INSTRUCTION, WORD_BITS
 from amaranth_pairing.errors import InputError, UsageError
 from amaranth_pairing.formulas.language.layout import integer
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from amaranth_pairing._cache import digest, source_digest
 from amaranth_pairing.bus import RegisteredCore
-from amaranth_pairing.cores.face import Core
+from amaranth_pairing.cores.interface import Core
 from amaranth_pairing.errors import ToolError
 from amaranth_pairing.sim import simulate
 

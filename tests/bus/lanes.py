@@ -8,7 +8,7 @@ from amaranth.hdl import Array, Cat, Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import Out
 
-from amaranth_pairing.cores.face import CoreInfo, CoreSignature, EntryInfo
+from amaranth_pairing.cores.interface import CoreInfo, CoreSignature, EntryInfo
 
 QUICK, LONG = 9, 400
 FAULTS = ("a is zero", "b is zero")
@@ -70,18 +70,18 @@ class _Copies(wiring.Component):
         for bank in range(2):
             for lane in range(self._lanes):
                 m.submodules[f"bank{bank}_lane{lane}"] = copy = self._core.create()
-                face, chosen = copy.host, (host.bank == bank) & (host.lane == lane)
+                lane_host, chosen = copy.host, (host.bank == bank) & (host.lane == lane)
                 m.d.comb += [
-                    getattr(face, name).eq(getattr(host, name))
+                    getattr(lane_host, name).eq(getattr(host, name))
                     for name in ("slot", "word", "write_data", "entry")
                 ]
-                m.d.comb += [face.write.eq(host.write & chosen), face.read.eq(host.read & chosen)]
-                m.d.comb += face.start.eq(host.start & ~host.busy & (host.bank == bank))
-                with m.If(face.read_valid):
-                    m.d.sync += [host.read_valid.eq(1), host.read_data.eq(face.read_data)]
+                m.d.comb += [lane_host.write.eq(host.write & chosen), lane_host.read.eq(host.read & chosen)]
+                m.d.comb += lane_host.start.eq(host.start & ~host.busy & (host.bank == bank))
+                with m.If(lane_host.read_valid):
+                    m.d.sync += [host.read_valid.eq(1), host.read_data.eq(lane_host.read_data)]
                 if lane == 0:
                     with m.If(last_bank == bank):
-                        m.d.comb += [host.busy.eq(face.busy), host.faults.eq(face.faults)]
+                        m.d.comb += [host.busy.eq(lane_host.busy), host.faults.eq(lane_host.faults)]
         return m
 
 

@@ -1,4 +1,4 @@
-"""A tiny core with the common face, for testing everything that stands between a core and a user."""
+"""A tiny core with the host interface, for testing everything that stands between a core and a user."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,7 +7,7 @@ from amaranth.hdl import Array, Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import Out
 
-from amaranth_pairing.cores.face import CoreInfo, CoreSignature, EntryInfo
+from amaranth_pairing.cores.interface import CoreInfo, CoreSignature, EntryInfo
 
 QUICK, SLOW = 37, 60_000
 FAULTS = ("a is zero", "b is zero")

@@ -7,7 +7,7 @@ from amaranth_pairing.compiler import run_model
 
 
 class Bench:
-    """A host on the core's face."""
+    """Drives a core's host interface."""
 
     def __init__(self, ctx, core, unit, domain):
         self.ctx, self.core, self.unit, self.host, self.domain = ctx, core, unit, unit.host, domain

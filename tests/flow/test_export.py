@@ -116,8 +116,8 @@ def test_no_port_of_a_bare_core_is_a_keyword(tmp_path):
     options = dict.fromkeys(CoreSignature.__init__.__kwdefaults__, True)
     members = CoreSignature(lanes=2, **options).members.flatten()
     ports = ", ".join(f"input wire {'_'.join(path)}" for path, member in members if member.is_port)
-    (tmp_path / "face.sv").write_text(f"module face({ports});\nendmodule\n")
-    subprocess.run(["verilator", "--lint-only", "-Wno-SYMRSVDWORD", "face.sv"], cwd=tmp_path, check=True)
+    (tmp_path / "ports.sv").write_text(f"module ports({ports});\nendmodule\n")
+    subprocess.run(["verilator", "--lint-only", "-Wno-SYMRSVDWORD", "ports.sv"], cwd=tmp_path, check=True)
 
 
 @pytest.mark.icarus

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from amaranth_pairing import InputError, UsageError
-from amaranth_pairing.cores.face import CoreInfo, EntryInfo
+from amaranth_pairing.cores.interface import CoreInfo, EntryInfo
 from amaranth_pairing.curves import get_curve
 from amaranth_pairing.curves.montgomery import CURVE448
 from amaranth_pairing.formulas import (

@@ -1,6 +1,6 @@
 """A driver with the group operations that runs on the integer model."""
 
-from amaranth_pairing.cores.face import CoreInfo, EntryInfo
+from amaranth_pairing.cores.interface import CoreInfo, EntryInfo
 from amaranth_pairing.formulas.entries.groups import group_entry_points
 from amaranth_pairing.host.jobs import make_answer
 from amaranth_pairing.host.operations import Operations

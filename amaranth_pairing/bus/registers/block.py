@@ -1,4 +1,4 @@
-"""The register block, which puts a core's face on a simple bus."""
+"""The register block, which puts a core's host interface on a simple bus."""
 
 from amaranth.build import Platform
 from amaranth.hdl import Cat, Const, Module, Mux, ResetInserter, Signal, Value
@@ -6,7 +6,7 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import bits_for, exact_log2
 
-from amaranth_pairing.cores.face import WORD_BITS, Core, CoreInterface
+from amaranth_pairing.cores.interface import WORD_BITS, Core, CoreInterface
 from amaranth_pairing.cores.wide.load_map import Space
 
 from . import register_map as regs
@@ -75,22 +75,22 @@ class RegisteredCore(wiring.Component):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         core = self._core.create()
-        bus, face = self.bus, core.host
+        bus, host = self.bus, core.host
         controls, abort = bus.write & (bus.address == regs.CONTROL.address), Signal()
         m.d.sync += abort.eq(controls & bus.write_data[regs.ABORT.offset])
         if self._core.info.holds_secrets:
-            m.d.comb += face.abort.eq(abort)
+            m.d.comb += host.abort.eq(abort)
         else:
             # A reset leaves memories alone, so the program and its constants survive.
             core = ResetInserter(abort)(core)
         m.submodules.core = core
 
         m.d.comb += [
-            Cat(face.word, face.slot).eq(bus.address),
-            face.write_data.eq(bus.write_data),
-            face.entry.eq(bus.write_data[regs.ENTRY.bits]),
-            self.busy.eq(face.busy),
-            self.working.eq(face.busy & ~face.wants if self._core.info.loads else face.busy),
+            Cat(host.word, host.slot).eq(bus.address),
+            host.write_data.eq(bus.write_data),
+            host.entry.eq(bus.write_data[regs.ENTRY.bits]),
+            self.busy.eq(host.busy),
+            self.working.eq(host.busy & ~host.wants if self._core.info.loads else host.busy),
         ]
 
         # The address is decoded in one cycle and acted on in the next, which keeps both paths short.
@@ -101,13 +101,13 @@ class RegisteredCore(wiring.Component):
         write_tag = Signal()
         answer = Signal()
         m.d.sync += [
-            face.read.eq(bus.read & in_window),
-            face.write.eq(bus.write & in_window),
-            face.start.eq(controls & bus.write_data[regs.START.offset] & ~bus.write_data[regs.ABORT.offset]),
+            host.read.eq(bus.read & in_window),
+            host.write.eq(bus.write & in_window),
+            host.start.eq(controls & bus.write_data[regs.START.offset] & ~bus.write_data[regs.ABORT.offset]),
             write_tag.eq(bus.write & (bus.address == regs.SCRATCH.address)),
             read_register.eq(bus.read & in_registers),
             answer.eq(bus.write | bus.read & ~in_window),
-            bus.done.eq(answer | face.read_valid),
+            bus.done.eq(answer | host.read_valid),
         ]
 
         tag = Signal(regs.TAG.width)
@@ -115,10 +115,10 @@ class RegisteredCore(wiring.Component):
             m.d.sync += tag.eq(bus.write_data[regs.TAG.bits])
         # A host that saw the core idle just before a reset writes its tag into the wipe, and loses operands.
         recovering, lost = Signal(init=1), Signal()
-        pushed = face.queue.valid if self._core.info.queue_depth else 0
+        pushed = host.queue.valid if self._core.info.queue_depth else 0
         m.d.sync += [
-            recovering.eq(abort | recovering & face.busy),
-            lost.eq(recovering & (face.write | face.start | pushed)),
+            recovering.eq(abort | recovering & host.busy),
+            lost.eq(recovering & (host.write | host.start | pushed)),
         ]
         # The slots may still hold an earlier run's results, which must not pass for this one's.
         with m.If(abort | lost):
@@ -128,7 +128,7 @@ class RegisteredCore(wiring.Component):
         was_busy = Signal()
         started = Signal()
         cycles = Signal(WORD_BITS)
-        m.d.sync += [was_busy.eq(face.busy), started.eq(face.start & ~face.busy)]
+        m.d.sync += [was_busy.eq(host.busy), started.eq(host.start & ~host.busy)]
         with m.If(started):
             m.d.sync += cycles.eq(0)
         with m.Elif(was_busy):
@@ -136,16 +136,16 @@ class RegisteredCore(wiring.Component):
 
         status = was_busy.shift_left(regs.BUSY.offset)
         if self._core.info.queue_depth:
-            status |= self._connect_queue(m, face.queue).shift_left(regs.QUEUE_FULL.offset)
+            status |= self._connect_queue(m, host.queue).shift_left(regs.QUEUE_FULL.offset)
 
         if self._core.info.loads:
-            self._connect_loader(m, face)
-            status |= face.wants.shift_left(regs.WANTS_SEGMENT.offset)
-        if "random" in face.signature.members:
-            self._connect_randomness(m, face)
-        if "starved" in face.signature.members:
+            self._connect_loader(m, host)
+            status |= host.wants.shift_left(regs.WANTS_SEGMENT.offset)
+        if "random" in host.signature.members:
+            self._connect_randomness(m, host)
+        if "starved" in host.signature.members:
             starved = Signal()
-            m.d.sync += starved.eq(face.starved)
+            m.d.sync += starved.eq(host.starved)
             status |= starved.shift_left(regs.STARVED.offset)
             # That wait is for the bus, whose transfers no count includes.
             with m.If(starved):
@@ -154,7 +154,7 @@ class RegisteredCore(wiring.Component):
         m.submodules.events = events = EventLog()
         m.d.comb += [events.busy.eq(was_busy), events.started.eq(started), events.abort.eq(abort)]
         m.d.comb += [events.pushed.eq(pushed), events.lost.eq(lost)]
-        self._connect_events(m, face, events)
+        self._connect_events(m, host, events)
 
         identity = Const(self._core.info.identity, 2 * WORD_BITS)
         readable: dict[regs.Register, Value | int] = {
@@ -163,44 +163,44 @@ class RegisteredCore(wiring.Component):
             regs.IDENTITY_LOW: identity[:WORD_BITS],
             regs.IDENTITY_HIGH: identity[WORD_BITS:],
             regs.STATUS: status,
-            regs.FAULTS: face.faults,
+            regs.FAULTS: host.faults,
             regs.CYCLES: cycles,
             regs.SCRATCH: tag.shift_left(regs.TAG.offset),
             regs.EVENTS: events.events,
             regs.IRQ_ENABLE: events.enabled,
         }
         if self._core.info.lanes > 1:
-            readable[regs.SELECT] = self._connect_lanes(m, face)
+            readable[regs.SELECT] = self._connect_lanes(m, host)
         if self._core.info.loads:
             readable |= {
-                regs.PROGRAM: face.program_id,
-                regs.SEGMENT: face.segment,
-                regs.LOAD_ADDRESS: face.load_address,
+                regs.PROGRAM: host.program_id,
+                regs.SEGMENT: host.segment,
+                regs.LOAD_ADDRESS: host.load_address,
             }
         m.d.sync += bus.read_data.eq(0)
-        with m.If(face.read_valid):
-            m.d.sync += bus.read_data.eq(face.read_data)
+        with m.If(host.read_valid):
+            m.d.sync += bus.read_data.eq(host.read_data)
         with m.Elif(read_register), m.Switch(index):
             for register, value in readable.items():
                 with m.Case(register.address):
                     m.d.sync += bus.read_data.eq(value)
         return m
 
-    def _connect_events(self, m: Module, face: CoreInterface, events: EventLog) -> None:
+    def _connect_events(self, m: Module, host: CoreInterface, events: EventLog) -> None:
         bus, info = self.bus, self._core.info
-        accessed, tried = face.read | face.write, Signal()
+        accessed, tried = host.read | host.write, Signal()
         if info.lanes > 1:
             running_bank = Signal()
             with m.If(events.started):
                 m.d.sync += running_bank.eq(bus.write_data[regs.RUN_BANK.bits])
-            accessed &= face.bank == running_bank
+            accessed &= host.bank == running_bank
         mapped = regs.register_map(info)
         readable = Cat(self._within(register) for register in mapped).any()
         writable = Cat(self._within(register) for register in mapped if "w" in register.access).any()
         m.d.sync += [
-            tried.eq(face.start | accessed),
-            events.refuses.eq(face.faults.any()),
-            events.wants.eq(face.wants if info.loads else 0),
+            tried.eq(host.start | accessed),
+            events.refuses.eq(host.faults.any()),
+            events.wants.eq(host.wants if info.loads else 0),
             events.bad_access.eq(bus.read & ~readable | bus.write & ~writable),
             events.clear.eq(bus.write & self._within(regs.EVENTS)),
             events.set_enabled.eq(bus.write & self._within(regs.IRQ_ENABLE)),
@@ -211,39 +211,39 @@ class RegisteredCore(wiring.Component):
             self.irq.eq(events.irq),
         ]
 
-    def _connect_lanes(self, m: Module, face: CoreInterface) -> Value:
+    def _connect_lanes(self, m: Module, host: CoreInterface) -> Value:
         """Returns the contents of `SELECT`."""
         bus = self.bus
         write_select, bank = Signal(), Signal()
         m.d.sync += write_select.eq(bus.write & (bus.address == regs.SELECT.address))
         with m.If(write_select):
             m.d.sync += [
-                face.lane.eq(bus.write_data[regs.LANE.bits]),
+                host.lane.eq(bus.write_data[regs.LANE.bits]),
                 bank.eq(bus.write_data[regs.BANK.bits]),
             ]
         # One port tells the core both which bank to run on and which to access.
         is_control = bus.address == regs.CONTROL.address
-        m.d.sync += face.bank.eq(Mux(is_control, bus.write_data[regs.RUN_BANK.bits], bank))
-        return face.lane.shift_left(regs.LANE.offset) | bank.shift_left(regs.BANK.offset)
+        m.d.sync += host.bank.eq(Mux(is_control, bus.write_data[regs.RUN_BANK.bits], bank))
+        return host.lane.shift_left(regs.LANE.offset) | bank.shift_left(regs.BANK.offset)
 
     def _within(self, register: regs.Register) -> Value:
         return self.bus.address[exact_log2(register.words) :] == register.address // register.words
 
-    def _connect_loader(self, m: Module, face: CoreInterface) -> None:
+    def _connect_loader(self, m: Module, host: CoreInterface) -> None:
         bus, write_address = self.bus, Signal()
         # The rest of a burst that a reset has cut must not land in the program.
-        address = Signal(len(face.load_address), name="load_address", init=Space.NOWHERE.at())
-        m.d.comb += face.load_address.eq(address)
+        address = Signal(len(host.load_address), name="load_address", init=Space.NOWHERE.at())
+        m.d.comb += host.load_address.eq(address)
         m.d.sync += [
             write_address.eq(bus.write & (bus.address == regs.LOAD_ADDRESS.address)),
-            face.load.eq(bus.write & self._within(regs.LOAD)),
-            address.eq(Mux(write_address, bus.write_data, address + face.load)),
+            host.load.eq(bus.write & self._within(regs.LOAD)),
+            address.eq(Mux(write_address, bus.write_data, address + host.load)),
         ]
 
-    def _connect_randomness(self, m: Module, face: CoreInterface) -> None:
-        bus, random = self.bus, face.random
+    def _connect_randomness(self, m: Module, host: CoreInterface) -> None:
+        bus, random = self.bus, host.random
         in_range = self._within(regs.RANDOM)
-        settled = random.ready | ~face.busy
+        settled = random.ready | ~host.busy
         m.d.comb += random.payload.eq(bus.write_data)
         m.d.sync += random.valid.eq(bus.write & in_range | random.valid & ~settled)
         with m.If(random.valid):

@@ -3,10 +3,11 @@
 Addresses count 32-bit words. A byte-addressed bus multiplies them by four.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from amaranth_pairing.cores.face import MAX_OPERAND_WORDS, MAX_SLOTS, CoreInfo
+from amaranth_pairing.cores.interface import MAX_OPERAND_WORDS, MAX_SLOTS, CoreInfo
 
 MAP_MAGIC = int.from_bytes(b"PAIR", "big")
 # Raise this with any change that an existing driver would misread. MAGIC and VERSION never move.
@@ -119,17 +120,32 @@ REGISTERS = (
     EVENTS,
     IRQ_ENABLE,
 )
+ALL_REGISTERS = (*REGISTERS, QUEUE, RANDOM, LOAD, OPERANDS)
+
+
+class Condition(NamedTuple):
+    """Which cores have a register, in words and as a test."""
+
+    cores: str
+    holds: Callable[[CoreInfo], bool]
+
+
+def _takes_randomness(info: CoreInfo) -> bool:
+    return info.holds_secrets or any(entry.random_words for entry in info.entries)
+
+
+_PROGRAMMABLE = Condition("a programmable core", lambda info: info.loads)
+ONLY_ON = {
+    SELECT: Condition("a core with lanes", lambda info: info.lanes > 1),
+    QUEUE: Condition("a core with an instruction queue", lambda info: info.queue_depth > 0),
+    RANDOM: Condition("a core that holds secrets or draws randomness", _takes_randomness),
+    **dict.fromkeys((PROGRAM, SEGMENT, LOAD_ADDRESS, LOAD), _PROGRAMMABLE),
+}
 
 
 def register_map(info: CoreInfo) -> tuple[Register, ...]:
     """The registers and ranges that this core has, in address order."""
-    present = {
-        SELECT: info.lanes > 1,
-        QUEUE: info.queue_depth > 0,
-        RANDOM: info.holds_secrets or any(entry.random_words for entry in info.entries),
-        **dict.fromkeys((PROGRAM, SEGMENT, LOAD_ADDRESS, LOAD), info.loads),
-    }
-    return tuple(r for r in (*REGISTERS, QUEUE, RANDOM, LOAD, OPERANDS) if present.get(r, True))
+    return tuple(r for r in ALL_REGISTERS if r not in ONLY_ON or ONLY_ON[r].holds(info))
 
 
 def slot_address(slot: int) -> int:

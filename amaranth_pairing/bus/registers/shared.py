@@ -5,7 +5,7 @@ from amaranth.hdl import Cat, Module, Mux, ResetInserter, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from amaranth_pairing.cores.face import Core
+from amaranth_pairing.cores.interface import Core
 
 from ..streams.packets import job_ports
 from . import register_map as regs

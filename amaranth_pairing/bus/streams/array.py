@@ -7,7 +7,7 @@ from amaranth.hdl import Array, Module, Mux, Signal, Value
 from amaranth.lib import fifo, stream, wiring
 
 from amaranth_pairing._checks import require_integer
-from amaranth_pairing.cores.face import Core, CoreInfo
+from amaranth_pairing.cores.interface import Core, CoreInfo
 
 from .packets import BEAT, job_ports, longest_result
 from .streaming import DEFAULT_PATIENCE, StreamingCore, check_patience, check_streamable

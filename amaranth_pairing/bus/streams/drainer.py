@@ -5,7 +5,7 @@ from amaranth.hdl import Module, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from amaranth_pairing.cores.face import MAX_LANES, WORD_BITS, CoreInfo
+from amaranth_pairing.cores.interface import MAX_LANES, WORD_BITS, CoreInfo
 
 from .loader import ADDRESS, TICKET
 from .packets import BEAT, ENTRY, FAULT_SLOT, STATUS, TAG, Status

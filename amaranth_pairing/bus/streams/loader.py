@@ -5,7 +5,7 @@ from amaranth.hdl import Module, Mux, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from amaranth_pairing.cores.face import MAX_LANES, MAX_OPERAND_WORDS, MAX_SLOTS, CoreInfo
+from amaranth_pairing.cores.interface import MAX_LANES, MAX_OPERAND_WORDS, MAX_SLOTS, CoreInfo
 
 from .packets import BEAT, ENTRY, STATUS, TAG, Status
 from .slot_walker import SlotWalker

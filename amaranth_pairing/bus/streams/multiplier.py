@@ -6,7 +6,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from amaranth_pairing.arithmetic.interface import add_unit
-from amaranth_pairing.cores.face import WORD_BITS
+from amaranth_pairing.cores.interface import WORD_BITS
 from amaranth_pairing.cores.single import SingleMultiplier
 
 from ..axi import AxiStream, axi_stream_signature

@@ -9,7 +9,7 @@ import enum
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from amaranth_pairing.cores.face import WORD_BITS, CoreInfo
+from amaranth_pairing.cores.interface import WORD_BITS, CoreInfo
 
 from ..registers.register_map import Field
 

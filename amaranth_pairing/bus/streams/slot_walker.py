@@ -7,7 +7,7 @@ from amaranth.hdl import Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from amaranth_pairing.cores.face import MAX_SLOTS
+from amaranth_pairing.cores.interface import MAX_SLOTS
 
 from .packets import ENTRY
 

@@ -5,7 +5,7 @@ from amaranth.hdl import Cat, Module, Mux, Signal
 from amaranth.lib import data, enum, memory, stream, wiring
 
 from amaranth_pairing._checks import require_integer
-from amaranth_pairing.cores.face import WORD_BITS, Core, CoreInfo
+from amaranth_pairing.cores.interface import WORD_BITS, Core, CoreInfo
 from amaranth_pairing.errors import UsageError
 
 from .drainer import BATCH, ResultDrainer
@@ -75,7 +75,7 @@ class StreamingCore(wiring.Component):
         m.submodules.drainer = drainer = ResultDrainer(info)
         wiring.connect(m, wiring.flipped(self.i), loader.i)
         wiring.connect(m, drainer.o, wiring.flipped(self.o))
-        face, banks = core.host, bank_count(info)
+        host, banks = core.host, bank_count(info)
 
         # Each bank goes round from loading to running to draining, and each stage takes the banks in turn.
         states = Signal(data.ArrayLayout(_Bank, banks))
@@ -90,9 +90,9 @@ class StreamingCore(wiring.Component):
             loader.core_idle.eq(states[running] != _Bank.LOADED),
             drainer.batch.valid.eq(states[draining] == _Bank.FINISHED),
             drainer.batch.payload.eq(batches[draining]),
-            drainer.read_valid.eq(face.read_valid),
-            drainer.read_data.eq(face.read_data),
-            drainer.faults.eq(face.faults),
+            drainer.read_valid.eq(host.read_valid),
+            drainer.read_data.eq(host.read_data),
+            drainer.faults.eq(host.faults),
         ]
         with m.If(loader.close):
             m.d.sync += [batches[loading].entry.eq(loader.entry), batches[loading].count.eq(loader.count)]
@@ -115,27 +115,27 @@ class StreamingCore(wiring.Component):
         wants_start, reading, open_port = Signal(), Signal(), Signal()
         # After a reset, the core may first have secrets to wipe.
         recovered = Signal()
-        m.d.sync += recovered.eq(recovered | ~face.busy)
+        m.d.sync += recovered.eq(recovered | ~host.busy)
         m.d.comb += [
             open_port.eq(recovered & ~reading & ~wants_start),
             drainer.read.ready.eq(open_port),
             loader.write.ready.eq(open_port & ~drainer.read.valid),
         ]
         m.d.sync += [
-            face.start.eq(wants_start & ~reading),
-            face.read.eq(drainer.read.valid & drainer.read.ready),
-            face.write.eq(loader.write.valid & loader.write.ready),
-            face.write_data.eq(Mux(loader.write.valid, self.i.payload.data, 0)),  # a key must not linger
-            face.entry.eq(batches[running].entry),
+            host.start.eq(wants_start & ~reading),
+            host.read.eq(drainer.read.valid & drainer.read.ready),
+            host.write.eq(loader.write.valid & loader.write.ready),
+            host.write_data.eq(Mux(loader.write.valid, self.i.payload.data, 0)),  # a key must not linger
+            host.entry.eq(batches[running].entry),
         ]
 
         def point_at(address: data.View, bank: Signal) -> None:
-            m.d.sync += [face.slot.eq(address.slot), face.word.eq(address.word)]
+            m.d.sync += [host.slot.eq(address.slot), host.word.eq(address.word)]
             if banks > 1:
-                m.d.sync += [face.lane.eq(address.lane), face.bank.eq(bank)]
+                m.d.sync += [host.lane.eq(address.lane), host.bank.eq(bank)]
 
         with m.If(reading):
-            m.d.sync += reading.eq(~face.read_valid)
+            m.d.sync += reading.eq(~host.read_valid)
         with m.Elif(wants_start):
             point_at(loader.write.payload, running)
         with m.Elif(drainer.read.valid):
@@ -146,7 +146,7 @@ class StreamingCore(wiring.Component):
 
         # `busy` may come from across the chip, so only a registered copy is used.
         was_busy, cycles = Signal(), Signal(WORD_BITS)
-        m.d.sync += was_busy.eq(face.busy)
+        m.d.sync += was_busy.eq(host.busy)
         with m.FSM():
             with m.State("idle"), m.If(recovered & ~loader.core_idle):
                 m.next = "request"

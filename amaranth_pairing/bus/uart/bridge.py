@@ -5,7 +5,7 @@ from amaranth.hdl import Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from amaranth_pairing.cores.face import Core
+from amaranth_pairing.cores.interface import Core
 
 from ..registers.block import RegisteredCore
 from .link import UartLink

@@ -13,7 +13,7 @@ from amaranth_pairing.compiler.machines.fused.isa import SOURCE_PORT, SUM_TERMS,
 from amaranth_pairing.compiler.machines.fused.machine import ARRIVAL_CYCLE, OPERAND_CYCLE, FusedMachine
 
 from ..delay import delayed
-from ..face import CoreComponent, CoreSignature
+from ..interface import CoreComponent, CoreSignature
 from ..wipe import WipeControl, WipePlan
 from .inverters import InverterPool
 from .registers import ThreadRegisters

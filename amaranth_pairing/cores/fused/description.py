@@ -13,7 +13,7 @@ from amaranth_pairing.compiler.machines.fused.machine import FusedMachine
 from amaranth_pairing.errors import InputError
 
 from ..description import Datapath, Description, Parameter
-from ..face import MAX_LANES, WORD_BITS, CoreComponent, CoreInfo
+from ..interface import MAX_LANES, WORD_BITS, CoreComponent, CoreInfo
 from ..wipe import with_wipe
 from .datapath import FusedDatapath, wipe_plan
 from .slots import slot_words

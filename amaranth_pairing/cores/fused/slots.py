@@ -11,7 +11,7 @@ from amaranth_pairing.compiler.machines.fused.isa import SLOT_BITS
 from amaranth_pairing.compiler.program import FAULT_REGISTER
 
 from ..delay import delayed, registered
-from ..face import WORD_BITS, CoreInterface, CoreSignature
+from ..interface import WORD_BITS, CoreInterface, CoreSignature
 from .registers import block_ram, read_ram
 
 LOAD_CYCLES = 3

@@ -16,7 +16,7 @@ from amaranth_pairing.compiler.isa import OPCODE_BITS, Instruction, Opcode
 from amaranth_pairing.compiler.machines.serial.machine import ADDER_OPERATIONS, READ_CYCLES, SerialMachine
 from amaranth_pairing.compiler.program import FAULT_REGISTER, Program
 
-from ..face import MAX_SLOTS, WORD_BITS, CoreComponent, CoreSignature
+from ..interface import MAX_SLOTS, WORD_BITS, CoreComponent, CoreSignature
 from ..sequencer import Sequencer
 from ..wipe import WipeControl, WipePlan
 from .engines import (

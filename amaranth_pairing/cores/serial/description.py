@@ -19,7 +19,7 @@ from amaranth_pairing.errors import InputError
 from amaranth_pairing.targets.ice40 import ICE40_UP5K
 
 from ..description import Datapath, Description, Parameter
-from ..face import MAX_OPERAND_WORDS, MAX_SLOTS, CoreComponent, CoreInfo
+from ..interface import MAX_OPERAND_WORDS, MAX_SLOTS, CoreComponent, CoreInfo
 from ..wipe import with_wipe
 from .datapath import SerialDatapath, overflows_up5k, wipe_plan
 from .ram import check_spram

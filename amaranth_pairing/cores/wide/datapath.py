@@ -11,7 +11,7 @@ from amaranth_pairing.compiler.machines.wide.machine import WideMachine
 from amaranth_pairing.compiler.program import FAULT_REGISTER
 
 from ..delay import delayed, registered
-from ..face import WORD_BITS, CoreComponent, CoreSignature
+from ..interface import WORD_BITS, CoreComponent, CoreSignature
 from ..wipe import WipeControl, WipePlan
 from .engine import Engine, units_to_build
 from .load_plan import LoadPlan

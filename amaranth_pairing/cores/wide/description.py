@@ -37,7 +37,7 @@ from amaranth_pairing.errors import InputError, UsageError
 from amaranth_pairing.formulas.groups.ladder import COORDINATE
 
 from ..description import AnyCurve, Datapath, Description, Parameter
-from ..face import MAX_OPERAND_WORDS, WORD_BITS, CoreComponent, CoreInfo
+from ..interface import MAX_OPERAND_WORDS, WORD_BITS, CoreComponent, CoreInfo
 from .datapath import WideDatapath, abort_bit, wipe_plan
 from .load_map import LOAD_MAP_VERSION, MAX_SEGMENTS, SEGMENT_INSTRUCTIONS
 from .load_plan import LoadPlan

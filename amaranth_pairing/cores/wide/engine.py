@@ -17,7 +17,7 @@ from amaranth_pairing.compiler.machines.wide.machine import WideMachine
 from amaranth_pairing.compiler.program import FAULT_REGISTER
 
 from ..delay import delayed, registered
-from ..face import WORD_BITS
+from ..interface import WORD_BITS
 from ..sequencer import IssueLines, Sequencer
 from .register_file import Port, RegisterFile
 

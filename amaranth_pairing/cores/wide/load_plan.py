@@ -12,7 +12,7 @@ from amaranth_pairing.compiler.machine import operand_words
 from amaranth_pairing.compiler.program import Entry, Program, dump_program
 from amaranth_pairing.errors import InputError
 
-from ..face import MAX_SLOTS, WORD_BITS, to_words
+from ..interface import MAX_SLOTS, WORD_BITS, to_words
 from .load_map import (
     MAX_ENTRY_POINTS,
     MAX_SEGMENTS,

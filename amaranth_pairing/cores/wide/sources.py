@@ -9,7 +9,7 @@ from amaranth.utils import exact_log2
 from amaranth_pairing.compiler import Program
 from amaranth_pairing.compiler.machines.wide.machine import WideMachine
 
-from ..face import MAX_SLOTS, WORD_BITS, CoreInterface
+from ..interface import MAX_SLOTS, WORD_BITS, CoreInterface
 from ..wipe import WipeControl
 from .code_store import CodeStore
 from .engine import Engine

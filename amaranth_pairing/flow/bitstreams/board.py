@@ -12,7 +12,7 @@ from amaranth.lib.wiring import In, Out
 
 from amaranth_pairing.bus import DEFAULT_BAUD, UartBridge
 from amaranth_pairing.bus.uart.uart import MIN_DIVISOR
-from amaranth_pairing.cores.face import Core
+from amaranth_pairing.cores.interface import Core
 from amaranth_pairing.errors import InputError
 from amaranth_pairing.targets import Device, get_target
 

@@ -16,7 +16,7 @@ from amaranth_pairing.bus.registers import commands
 from amaranth_pairing.bus.registers import register_map as registers
 from amaranth_pairing.bus.streams import packets
 from amaranth_pairing.bus.streams.streaming import DEFAULT_PATIENCE
-from amaranth_pairing.cores.face import Core, CoreInfo, to_words
+from amaranth_pairing.cores.interface import Core, CoreInfo, to_words
 from amaranth_pairing.cores.single import SingleMultiplier
 from amaranth_pairing.cores.wide.load_map import VALID, Space
 from amaranth_pairing.cores.wide.load_plan import LoadPlan
@@ -27,7 +27,7 @@ from ..known_answer import KnownAnswer, multiplier_cases
 from ..naming import export_name, target_of
 from ..stages.design import elaborate
 from .register_map import describe_map
-from .stimulus import face_words, uart_exchanges
+from .stimulus import interface_words, uart_exchanges
 from .text import distinct_identifiers, render
 from .tops import top_component, top_kind, top_ports
 from .verifiers import verifiers_of
@@ -120,7 +120,7 @@ def _context(core: Core, kind: str, known: KnownAnswer) -> dict[str, object]:
     description = describe_map(info)
     context: dict[str, object] = {
         **{"mark": mark, "kind": kind, "info": info, "entry": entry, "known": known, "regs": registers},
-        **face_words(info, known),
+        **interface_words(info, known),
         "map": description,
         "map_json": json.dumps({"generator": mark, **description}, indent=2),
         "commands": commands,

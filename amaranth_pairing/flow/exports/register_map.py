@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from amaranth_pairing.bus.registers import commands
 from amaranth_pairing.bus.registers import register_map as regs
-from amaranth_pairing.cores.face import MAX_OPERAND_WORDS, WORD_BITS, CoreInfo
+from amaranth_pairing.cores.interface import MAX_OPERAND_WORDS, WORD_BITS, CoreInfo
 
 FORMAT, FORMAT_VERSION = "amaranth-pairing register map", 1
 WORD_BYTES = WORD_BITS // 8

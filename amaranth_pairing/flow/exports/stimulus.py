@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from amaranth_pairing.bus.registers import register_map as registers
 from amaranth_pairing.bus.uart.protocol import MAX_BURST, Operation, kind, request_header
-from amaranth_pairing.cores.face import WORD_BITS, CoreInfo
+from amaranth_pairing.cores.interface import WORD_BITS, CoreInfo
 from amaranth_pairing.errors import UsageError
 from amaranth_pairing.host.frames import encode
 
@@ -26,7 +26,7 @@ class Exchange(NamedTuple):
     reply: bytes
 
 
-def face_words(info: CoreInfo, known: KnownAnswer) -> dict[str, list[Operand]]:
+def interface_words(info: CoreInfo, known: KnownAnswer) -> dict[str, list[Operand]]:
     """The `operands` to write and the `results` to expect, with their slots."""
     entry = info.entry(known.entry)
     if set(known.inputs) != set(entry.inputs) or set(known.outputs) != set(entry.outputs):
@@ -51,7 +51,7 @@ def uart_exchanges(info: CoreInfo, known: KnownAnswer) -> dict[str, list[Exchang
             reply = bytes([kind(operation, reply=True), sequence])
             exchanges.append(Exchange(name, encode(request + sent), encode(reply + received)))
 
-    words = face_words(info, known)
+    words = interface_words(info, known)
     for name, slot, value in words["operands"]:
         add(name, Operation.WRITE, registers.slot_address(slot), value, info.operand_words)
     start = registers.start_word(info.entry(known.entry).number)

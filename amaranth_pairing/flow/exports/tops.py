@@ -8,7 +8,7 @@ from amaranth.lib import wiring
 from amaranth_pairing.bus import AxiArray, AxiCore, UartBridge, WishboneCore
 from amaranth_pairing.bus.streams.array import check_array
 from amaranth_pairing.bus.streams.multiplier import StreamedMultiplier
-from amaranth_pairing.cores.face import Core
+from amaranth_pairing.cores.interface import Core
 from amaranth_pairing.cores.single import SingleMultiplier
 from amaranth_pairing.errors import UsageError
 

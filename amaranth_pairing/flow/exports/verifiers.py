@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from amaranth_pairing.cores import NamedCore
-from amaranth_pairing.cores.face import Core
+from amaranth_pairing.cores.interface import Core
 from amaranth_pairing.curves import Curve, get_curve
 
 _BLS, _BN = "bls12-381", "bn254"

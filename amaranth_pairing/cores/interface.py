@@ -1,4 +1,4 @@
-"""The face that every core shows: write operands, start an entry point, wait, read results."""
+"""The host interface of every core: write operands, start an entry point, wait, read results."""
 
 from dataclasses import dataclass
 from typing import Protocol
