@@ -1,4 +1,5 @@
-"""The ways to reach a core: its register map with the adapters for it, and streams of jobs.
+"""Components that put a core on AXI, Wishbone, a serial port or streams of jobs. docs/interfaces.md
+gives their protocols, and docs/reference/registers.md the register map.
 
     m.submodules.pairing = pairing = WishboneCore(get_core("lightweight"))
     wiring.connect(m, cpu.bus, pairing.bus)

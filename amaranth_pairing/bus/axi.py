@@ -75,7 +75,15 @@ def _join_packets(
 
 
 class AxiArray(wiring.Component):
-    """A `CoreArray` between two AXI4-Stream ports of 32 bits: `s_axis` for jobs, and `m_axis` for results."""
+    """A `CoreArray` between two AXI4-Stream ports of 32 bits. It refuses the same arguments.
+
+    Members
+    -------
+    s_axis : In
+        Jobs, each ending with `tlast`.
+    m_axis : Out
+        A result for each job, in any order.
+    """
 
     s_axis: AxiStream
     m_axis: AxiStream
@@ -93,20 +101,24 @@ class AxiArray(wiring.Component):
 
 
 class AxiCore(wiring.Component):
-    """A core behind the register map, for a processor and a DMA engine. docs/registers.md has both.
+    """A core on AXI4-Lite for a processor, and on AXI4-Stream for a DMA engine. See docs/interfaces.md.
 
     No output depends combinationally on an input.
 
     Members
     -------
     s_axi : In
-        AXI4-Lite, with 32 bits of data and 18 of address. The response is OKAY, but for a write of part
-        of a word, which is dropped with SLVERR.
-    s_axis, m_axis : In, Out
-        AXI4-Stream, 32 bits wide: packets of commands, and one reply to each.
+        The registers on AXI4-Lite, with 32 bits of data and 18 of byte address. A write of part of a word
+        is dropped with SLVERR. Every other response is OKAY, so that a stray access sets the event
+        `bad_access` and causes no bus fault in the processor.
+    s_axis : In
+        Packets of commands on AXI4-Stream, 32 bits wide.
+    m_axis : Out
+        One reply to each packet.
     irq : Out(1)
-        A level, active high.
+        High while a bit is set in both `EVENTS` and `IRQ_ENABLE`.
     busy : Out(1)
+        High while the core computes or wipes itself.
     """
 
     s_axi: wiring.FlippedInterface

@@ -1,4 +1,4 @@
-"""A core as an amaranth-soc peripheral. Only this module needs amaranth-soc."""
+"""A core as an amaranth-soc peripheral, as in docs/export.md. Only this module needs amaranth-soc."""
 
 from amaranth.lib import wiring
 
@@ -31,7 +31,10 @@ class _Resource(wiring.Component):
 
 
 class Peripheral(WishboneCore):
-    """A `WishboneCore` whose `bus` is amaranth-soc's, of granularity 8, with a memory map."""
+    """A `~amaranth_pairing.bus.WishboneCore` whose `bus` is amaranth-soc's, with a granularity of 8.
+
+    `bus.memory_map` names each register that the core has, in lower case.
+    """
 
     def __init__(self, core: Core, *, streams: bool = False) -> None:
         super().__init__(core, streams=streams)

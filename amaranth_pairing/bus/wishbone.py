@@ -14,26 +14,28 @@ from .streams.packets import job_ports
 
 
 class WishboneCore(wiring.Component):
-    """A core behind the register map, as a classic Wishbone B4 target. docs/registers.md has the map.
+    """A core's registers as a classic Wishbone B4 target, 32 bits wide. See docs/interfaces.md.
 
     Every access is acknowledged. A write of part of a word is dropped. An access that the initiator
     gives up is still carried out, and its acknowledgement is never taken for that of the next.
 
     Parameters
     ----------
-    core : Core
     streams : bool
-        Adds the members `i` and `o`.
+        Adds the members `i` and `o`, for a DMA engine.
 
     Members
     -------
     bus : In
         `adr` (16 bits, counting words), `dat_w`, `dat_r`, `sel`, `cyc`, `stb`, `we` and `ack`.
-    i, o : In and Out(stream.Signature({"data": 32, "last": 1}))
-        Packets of commands, and one reply to each.
+    i : In(stream.Signature)
+        Packets of commands. The payload has 32 bits of `data`, and `last` on a packet's last word.
+    o : Out(stream.Signature)
+        One reply to each packet, with the same payload.
     irq : Out(1)
-        A level, active high.
+        High while a bit is set in both `EVENTS` and `IRQ_ENABLE`.
     busy : Out(1)
+        High while the core computes or wipes itself.
     """
 
     bus: wiring.FlippedInterface

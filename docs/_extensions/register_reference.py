@@ -24,10 +24,10 @@ def markdown_lines() -> Iterator[str]:
         place = f"{_words(register)} | {4 * register.address:#x}"
         condition = f". Only on {ONLY_ON[register].cores}" if register in ONLY_ON else ""
         yield f"| {place} | `{register.name}` | {register.access} | {register.description}{condition} |"
-    for register in ALL_REGISTERS:
-        if register.fields:
-            yield f"\n| bits of `{register.name}` | field | contents |\n|---|---|---|"
-            yield from (f"| {_bits(it)} | `{it.name}` | {it.description} |" for it in register.fields)
+    for fields in dict.fromkeys(register.fields for register in ALL_REGISTERS if register.fields):
+        names = " and ".join(f"`{it.name}`" for it in ALL_REGISTERS if it.fields == fields)
+        yield f"\n| bits of {names} | field | contents |\n|---|---|---|"
+        yield from (f"| {_bits(it)} | `{it.name}` | {it.description} |" for it in fields)
 
 
 class RegisterMap(SphinxDirective):

@@ -1,12 +1,11 @@
-"""The register block on its own bus, at the addresses that the manual gives."""
+"""The register block on its own bus, at the addresses that released drivers use."""
 
 import contextlib
-import re
-from pathlib import Path
 
 import pytest
 
-from amaranth_pairing.bus import REGISTERS
+from amaranth_pairing.bus import MAP_VERSION, REGISTERS
+from amaranth_pairing.bus.registers.register_map import ALL_REGISTERS
 from amaranth_pairing.host.simulated import SimulatedTransport
 from tests.bus import lanes
 from tests.bus.stand_in import QUICK, AdderCore
@@ -72,10 +71,32 @@ def test_one_bank_is_open_while_the_other_runs():
         assert (bus.read(0x4000, 1), bus.read(0x40C0, 1)) == ([0b10], [9])
 
 
-def test_the_manual_lists_every_register():
-    manual = (Path(__file__).parents[2] / "docs/registers.md").read_text()
-    listed = re.findall(r"^\| (\d+) \| `(\w+)` \| (\w+) \|", manual, re.MULTILINE)
-    assert listed == [(str(register.address), register.name, register.access) for register in REGISTERS]
+def test_the_released_addresses_and_access_modes_stay():
+    """Drivers in the field rely on these. Moving one takes a new version of the map."""
+    assert MAP_VERSION == 1
+    assert [(register.address, register.name, register.access) for register in REGISTERS] == [
+        (0, "MAGIC", "r"),
+        (1, "VERSION", "r"),
+        (2, "IDENTITY_LOW", "r"),
+        (3, "IDENTITY_HIGH", "r"),
+        (4, "CONTROL", "w"),
+        (5, "STATUS", "r"),
+        (6, "FAULTS", "r"),
+        (7, "CYCLES", "r"),
+        (8, "SCRATCH", "rw"),
+        (9, "SELECT", "rw"),
+        (10, "PROGRAM", "r"),
+        (11, "SEGMENT", "r"),
+        (12, "LOAD_ADDRESS", "rw"),
+        (13, "EVENTS", "rw"),
+        (14, "IRQ_ENABLE", "rw"),
+    ]
+    assert [(it.address, it.words, it.name, it.access) for it in ALL_REGISTERS if it not in REGISTERS] == [
+        (0x100, 0x100, "QUEUE", "w"),
+        (0x200, 0x100, "RANDOM", "w"),
+        (0x300, 0x100, "LOAD", "w"),
+        (0x4000, 0x4000, "OPERANDS", "rw"),
+    ]
 
 
 def test_the_end_of_an_operation_is_an_event_until_it_is_cleared(bus):

@@ -42,6 +42,9 @@ def exported_entry(folder, name):
     )
 
 
-def code_on(page, language):
-    [code] = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+def code_on(page, heading, language):
+    """The one block in that language between the heading and the next."""
+    text = (ROOT / "docs" / page).read_text()
+    section = re.split(r"\n##+ ", text.partition(f"## {heading}\n")[2])[0]
+    [code] = re.findall(rf"```{language}\n(.*?)```", section, re.DOTALL)
     return code

@@ -48,7 +48,7 @@ def test_the_manuals_function_computes_a_pairing_on_the_verilated_core(curve, re
     else:
         folder, count = tmp_path / "out", 12
         assert main(["export", "--target", "xc7", "--name", "pairing", "-o", str(folder)]) == 0
-    (tmp_path / "example.c").write_text(c.code_on("vivado.md", "c"))
+    (tmp_path / "example.c").write_text(c.code_on("export.md", "The C driver", "c"))
     subprocess.run(
         [*STRICT, f"-I{folder}", "-c", "example.c", folder / "pairing.c"], cwd=tmp_path, check=True
     )

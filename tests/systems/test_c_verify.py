@@ -407,7 +407,8 @@ def test_careless_calls_do_not_compile_and_no_library_is_called(tmp_path):
     uses = {f"if ({call}.valid) return;": True, f"if ({call}) return;": False, f"if (!{call}) return;": False}
     for use, is_careful in (uses | {f"{call};": False}).items():
         assert compiles(f"void use(t_device *d) {{ {use} }}") == is_careful, use
-    assert compiles(c.code_on("export.md", "c").replace("pairing", "t").replace("PAIRING", "T"))
+    example = c.code_on("export.md", "Verifying from bytes", "c")
+    assert compiles(example.replace("pairing", "t").replace("PAIRING", "T"))
     subprocess.run(
         [*STRICT, "-ffreestanding", "-fno-stack-protector", "-Os", "-c", "t.c"], cwd=tmp_path, check=True
     )

@@ -39,7 +39,7 @@ def test_wishbone(wishbone_export, tmp_path, monkeypatch):
 @pytest.mark.large
 def test_the_manuals_litex_soc(wishbone_export, tmp_path, monkeypatch):
     shutil.copytree(wishbone_export, tmp_path / "gateware")
-    (tmp_path / "example.py").write_text(code_on("litex.md", "py"))
+    (tmp_path / "example.py").write_text(code_on("export.md", "LiteX", "py"))
     script, environment = Path(__file__).with_name("litex_soc.py"), os.environ | {"PYTHONPATH": str(tmp_path)}
     sources = subprocess.check_output(
         [sys.executable, "-P", script], cwd=tmp_path, env=environment, text=True

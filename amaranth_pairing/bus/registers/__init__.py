@@ -1,4 +1,4 @@
-"""A core's registers, which docs/registers.md describes.
+"""A core's registers, which docs/interfaces.md describes.
 
 register_map.py   the map, as data for the gateware, the drivers and the exported pages
 block.py          the registers themselves, on a simple bus

@@ -30,6 +30,16 @@ class RegisterBusSignature(wiring.Signature):
     Pulse `read` or `write` for one cycle, and hold `address` and `write_data` until `done`. Every
     access gets one pulse of `done`, a cycle later at the earliest, with `read_data` valid during it.
     The next access may begin in the cycle after.
+
+    Members
+    -------
+    address : Out(16)
+        It counts 32-bit words.
+    read : Out(1)
+    write : Out(1)
+    write_data : Out(32)
+    done : In(1)
+    read_data : In(32)
     """
 
     def __init__(self) -> None:
@@ -49,13 +59,14 @@ class RegisterBusSignature(wiring.Signature):
 
 
 class RegisteredCore(wiring.Component):
-    """A core behind the register map. An unmapped address reads as 0 and ignores writes.
+    """A core's registers on a plain bus, for an adapter of your own. See docs/interfaces.md.
 
     Members
     -------
     bus : In(RegisterBusSignature())
+        Accesses to the registers.
     busy : Out(1)
-        The core's own `busy`.
+        High while the core computes or wipes itself.
     working : Out(1)
         The core is busy, and does not want a segment of its program from the host.
     irq : Out(1)

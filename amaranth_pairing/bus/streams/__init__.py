@@ -1,4 +1,4 @@
-"""Cores between streams of tagged jobs and results, which docs/batches.md describes.
+"""Cores between streams of tagged jobs and results, which docs/interfaces.md describes.
 
 packets.py       the packets' fields
 streaming.py     one core, with loader.py before it and drainer.py after it; both use slot_walker.py

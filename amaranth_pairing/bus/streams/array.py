@@ -62,14 +62,13 @@ class _PacketBuffer(wiring.Component):
 
 
 class CoreArray(wiring.Component):
-    """Copies of a `StreamingCore` with the same packets. Results come in any order: go by their tags.
+    """Copies of a `StreamingCore` behind one pair of streams, with the same packets and restrictions.
 
-    The dispatcher fills one core's batch, then moves on to the next core that has room. The collector
-    takes whole packets from the cores in turn, and sends a word every other cycle.
+    The dispatcher fills one core's batch, then moves on to the next core that has room. Each core's results
+    pass through a buffer of one packet, and the collector takes whole packets from the cores in turn.
 
     Parameters
     ----------
-    core : Core
     cores : int
         How many, from 1 to 256.
     patience : int
@@ -77,8 +76,11 @@ class CoreArray(wiring.Component):
 
     Members
     -------
-    i, o
-        As for `StreamingCore`.
+    i : In(stream.Signature)
+        Jobs, as for `StreamingCore`.
+    o : Out(stream.Signature)
+        Results, whole but in any order, so match them by their tags. A word leaves every other cycle, which
+        limits any array to one BLS12-381 pairing in about 300 cycles.
     """
 
     i: stream.Interface

@@ -1,4 +1,4 @@
-"""The packets of jobs and results, which docs/batches.md describes.
+"""The packets of jobs and results, which docs/interfaces.md describes.
 
 job      header (entry, tag)    operands
 result   header (status, tag)   faults   cycles   results

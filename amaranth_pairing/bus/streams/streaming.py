@@ -38,24 +38,37 @@ class _Bank(enum.Enum, shape=2):
 
 
 class StreamingCore(wiring.Component):
-    """Any core, fed with packets of tagged jobs. Each job gets one result packet, in the same order.
+    """A core that takes packets of tagged jobs, and answers each with a result packet, in the same order.
 
-    Consecutive jobs for one entry point run together, one a lane. On a core with lanes, the last batch
-    drains and the next one loads while the current one runs. Either stream may stall for any time, and
-    nothing is lost; a job that stalls halfway holds up its batch. docs/batches.md gives the packets.
+    docs/interfaces.md gives the packets. Either stream may stall for any time, and nothing is lost.
+
+    Consecutive jobs for one entry point run as a batch, one per lane. A batch closes when it is full, when a
+    job names another entry point, or when `patience` runs out. A job that stalls halfway holds up its batch.
+    On a core with lanes, the previous batch drains and the next one loads while the current one runs. A
+    one-lane core moves data only while it is idle.
+
+    A job's secret operands are wiped when its batch ends. A stream has no abort, so the results stay in the
+    core until they are overwritten or a reset wipes them. `~amaranth_pairing.host.ArrayDriver` therefore
+    resets after `multiply` and `multi_scalar`.
 
     Parameters
     ----------
-    core : Core
     patience : int
         An idle core starts a batch that is not full once no job has come for this many cycles.
 
     Members
     -------
-    i : In(stream.Signature({"data": 32, "last": 1}))
-        Jobs, at up to a word a cycle. `ready` does not depend on `valid`.
-    o : Out(stream.Signature({"data": 32, "last": 1}))
-        Results, each with its job's tag and fault bits. A word takes one read of the core.
+    i : In(stream.Signature)
+        Jobs, at up to one word per cycle. The payload has 32 bits of `data`, and `last` on a packet's last
+        word. `ready` does not depend on `valid`.
+    o : Out(stream.Signature)
+        Results, with the same payload. Each word takes one read of the core, which is several cycles.
+
+    Raises
+    ------
+    UsageError
+        If the core needs more from its host than jobs: its results are secret, as on the X448 and X25519
+        cores, it draws randomness, or its program is larger than its instruction memory.
     """
 
     i: stream.Interface

@@ -1,4 +1,4 @@
-"""The constants of the serial protocol, which docs/host.md describes.
+"""The constants of the serial protocol, which docs/interfaces.md describes.
 
 request   FLAG  kind  sequence  address(2)  count  [words]  crc(2)  FLAG
 reply     FLAG  kind  sequence                     [words]  crc(2)  FLAG
@@ -9,7 +9,7 @@ import struct
 
 from amaranth.lib.crc import catalog
 
-# Whole-megahertz clocks and the common USB serial chips all divide to it exactly.
+#: The serial link's usual rate. Whole-megahertz clocks and common USB serial chips divide to it exactly.
 DEFAULT_BAUD = 1_000_000
 
 # The high half of `kind`. The framing, `kind` and `sequence` stay the same in every version.

@@ -59,16 +59,36 @@ def export(
 ) -> list[Path]:
     """Write a core or a multiplier into `folder`, as docs/export.md lists, and return the files' paths.
 
-    The testbench checks `known`, which only a core of your own must give. `bus` is axi, wishbone, uart
-    or none; `mhz` and `baud` give the UART's divisor. `name` is that of the top module, and the prefix of
-    all other names. An earlier export of that name is replaced whole or not at all.
-    With `cores`, it is an array of that many behind one AXI4-Stream of jobs and one of results.
-    The same arguments and the same Yosys give the same bytes.
+    An earlier export of the same name is replaced whole or not at all, and other exports are left alone. If a
+    file of yours is in the way, nothing is written. The files hold no path or date, so the same arguments
+    give the same bytes under the same versions of the toolkit, Amaranth and Yosys.
+
+    Parameters
+    ----------
+    known : KnownAnswer
+        The case that the testbench checks. Only a core of your own must give it.
+    bus : str
+        ``axi``, ``wishbone``, ``uart``, or ``none`` for the bare ports.
+    cores : int
+        Makes an array of this many cores, behind one AXI4-Stream of jobs and one of results. `bus` must be
+        ``axi``. `~amaranth_pairing.bus.StreamingCore` says which cores an array cannot hold.
+    name : str
+        The top module's name, and the prefix of all other names. The default joins the core, the curve and
+        the bus: ``balanced_bls12_381_axi``. In place of the bus, the bare ports are ``bare`` and an array is
+        ``arrayN``. A target other than ``ecp5`` comes before the bus: ``balanced_bn254_xc7_axi``. So does a
+        hash of the design, for your own curve or program, or for another multiplier, DSP budget, list of
+        entry points or serial rate. That hash may change between releases.
+    mhz : float
+        With ``uart``, the clock that the design will get.
+    baud : int
+        With ``uart``, the serial rate.
+    progress : callable
+        Gets a line of text at each stage.
 
     Raises
     ------
     UsageError
-        If the bus or the name is unfit, the known answer is missing or needs segments from a host, an
+        If the bus or the name is invalid, the known answer is missing or needs segments from a host, an
         array cannot hold the core, or `folder` cannot be written.
     InputError
         If `cores` is not from 1 to 256, or a file that no export made stands in the way.
