@@ -1,4 +1,5 @@
 """Pairings and elliptic curves in Amaranth HDL, on an open FPGA flow.
+The top-level package holds the errors that all the others raise.
 
     with connect(get_core("balanced", "bn254")) as driver:
         curve = driver.core.curve

@@ -1,4 +1,4 @@
-"""The driver, which works the same on simulated RTL and on a board.
+"""The driver, which works the same on simulated RTL and on a board. The guide is docs/driver.md.
 
     with connect(core) as driver:  # or connect(core, port="/dev/ttyUSB0")
         value = driver.pairing(core.curve.g1, core.curve.g2).value

@@ -56,9 +56,13 @@ class _Pending:
 
 
 class ArrayDriver(Operations):
-    """Simulates `CoreArray(core, cores)`, and computes on it as `Driver` does on one core.
+    """Simulates a `~amaranth_pairing.bus.CoreArray` of `cores` cores, and drives it through its streams.
 
-    `engine` and `vcd` are as in `sim.simulate`.
+    It has the conventions of `Driver`, and spreads the work over all lanes of all cores. A call that takes
+    several starts, such as `pairing_product`, reports the elapsed cycles, transfers included. A stream has no
+    abort, so the driver resets the array to wipe the results of `multiply` and `multi_scalar`.
+
+    `engine` and `vcd` are as in `~amaranth_pairing.sim.simulate`.
     """
 
     def __init__(
@@ -86,6 +90,7 @@ class ArrayDriver(Operations):
 
     @property
     def cycles_spent(self) -> int:
+        """The same as `cycles`."""
         return self.cycles
 
     @property
@@ -93,6 +98,7 @@ class ArrayDriver(Operations):
         return self._cores * self._info.lanes
 
     def close(self) -> None:
+        """End the simulation."""
         self._simulation.close()
 
     def _compute(self, entry: EntryInfo, jobs: Iterator[Job]) -> Iterator[Answer]:

@@ -31,12 +31,29 @@ class _LoadingCore(Core, Protocol):
 
 
 class Driver(Operations):
-    """Drives `core` through `transport`, which it closes when it is closed. `connect` makes one.
+    """Runs one core through its registers. Get one from `connect`, or give your own `Transport`.
+
+    It is a context manager, and closing it closes `transport`. Its methods share these conventions:
+
+    - A point is a flat sequence of integers: x and then y, each with its real coefficient first. None is the
+      point at infinity. A `group` is 1 for G1 or 2 for G2.
+    - A computation returns a `Result`, whose `cycles` is the sum over all the starts that it took.
+    - Refused input raises `InputError`, and the driver stays usable. The items of a list count from 1.
+
+    If an interrupted program left the core busy, the driver waits for it before writing operands. Before and
+    after a run with secret operands it aborts instead, which wipes the core.
+
+    Attributes
+    ----------
+    core : Core
+        The core that it drives.
 
     Raises
     ------
     ToolError
-        The far end is not this very core, with this microcode and this version of the register map.
+        The hardware is not exactly this core, with this microcode and this version of the register map.
+        A method raises it if the link fails, if the core is reset or aborted during the operation, or if
+        the core stays busy for twice its compiled cycle count.
     """
 
     def __init__(self, core: Core, transport: Transport) -> None:
@@ -84,23 +101,34 @@ class Driver(Operations):
         read: Iterable[int] = (),
         modulus: int | None = None,
     ) -> Result[dict[int, int]]:
-        """Write registers, run (operation, a, b, destination) instructions, and read registers back.
+        """Write registers, run instructions through the core's queue, and read registers back.
 
-        Registers 1 to 255 keep their values from call to call of this driver, but not through an entry
-        point, a reset or an abort.
-        `modulus` is by default the core's own.
+        Registers 1 to 255 keep their values from one call of this driver to the next, but not through an
+        entry point, a reset or an abort. docs/interfaces.md describes the queue.
+
+        Parameters
+        ----------
+        instructions
+            Tuples of (operation, a, b, destination). `b` is None for an operation with one operand.
+        write
+            Values to store first, by register number.
+        read
+            The registers whose values make up the result.
+        modulus
+            An odd number with no more bits than the core's own modulus, which is the default.
 
         Raises
         ------
         UsageError
             The core has no instruction queue.
         InputError
-            An instruction, a value or the modulus is unfit, or a register holds no known value or one that
+            An instruction, a value or the modulus is invalid, or a register holds no known value or one that
             may be too large. Nothing has run.
         """
         return Result(*self._queue.run(instructions, write or {}, read, modulus))
 
     def close(self) -> None:
+        """Close the transport, which releases the serial port or ends the simulation."""
         self._transport.close()
 
     def _compute(self, entry: EntryInfo, jobs: Iterator[Job]) -> Iterator[Answer]:
@@ -111,6 +139,7 @@ class Driver(Operations):
 
     @property
     def cycles_spent(self) -> int:
+        """The core's busy cycles, summed over all starts since the driver was made."""
         return self._hardware.busy_cycles
 
 
@@ -123,10 +152,29 @@ def connect(
     engine: str | None = None,
     vcd: str | os.PathLike[str] | None = None,
 ) -> Driver:
-    """A driver for `core`: on the board at the serial port `port`, or else simulated.
+    """A driver for `core`: on the board at a serial port, or else in simulation.
 
-    `baud` and `timeout`, the seconds for which a request is retried, are for a port.
-    `engine` and `vcd` are for a simulation, as in `sim.simulate`.
+    Parameters
+    ----------
+    core
+        On a board, the same core, curve and target that the bitstream was built with.
+    port
+        The serial port, such as ``/dev/ttyUSB0``.
+    baud
+        With a port, the rate that the bitstream was built for. The default is 1,000,000.
+    timeout
+        With a port, the seconds for which an unanswered request is retried. The default is 3.
+    engine
+        Without a port, the simulator, as in `~amaranth_pairing.sim.simulate`.
+    vcd
+        Without a port, a file for the waveform.
+
+    Raises
+    ------
+    UsageError
+        Options for a port are mixed with options for a simulation.
+    ToolError
+        The port is missing, in use or silent, the board holds another design, or the simulator failed.
     """
     if port is None:
         if baud is not None or timeout is not None:

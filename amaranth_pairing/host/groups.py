@@ -44,7 +44,13 @@ class GroupOperations(ABC):
     def point_sum(
         self, group: int, points: Iterable[Point], *, trusted: bool = False
     ) -> Result[Numbers | None]:
-        """The sum of any number of points. With `trusted`, any point of the curve is accepted."""
+        """The sum of any number of points. The sum of no points is None, the point at infinity.
+
+        `trusted` skips the subgroup test. The sum is then right for all points of the curve, even those of
+        order 2, as EIP-2537's addition needs.
+
+        The cycles depend only on the number of points. Much of a short sum is its one inversion.
+        """
         began = self.cycles_spent
         total = self._affine_sum(group, self._checked(group, points, trusted=trusted, label="point"))
         return Result(total, self.cycles_spent - began)
@@ -52,16 +58,24 @@ class GroupOperations(ABC):
     def multiply(
         self, group: int, point: Point, scalar: int, *, trusted: bool = False
     ) -> Result[Numbers | None]:
-        """`scalar` times the point, in constant time. `trusted` skips the subgroup test.
+        """`scalar` times the point, in a number of cycles that depends on neither.
 
-        The scalar is not negative, and has at most 256 bits, or as many as r if that is wider.
+        The scalar is a secret operand. It is not negative, and has at most 256 bits, or as many as r if that
+        is wider. It may exceed r and p.
+
+        `trusted` skips the subgroup test. A point of even order may then be refused, but never gives a wrong
+        result.
         """
         return self._sum_of_multiples(group, [point], [scalar], trusted=trusted, label=None)
 
     def multi_scalar(
         self, group: int, points: Iterable[Point], scalars: Iterable[int], *, trusted: bool = False
     ) -> Result[Numbers | None]:
-        """The sum of each scalar times its point, on all lanes. Each term is as for `multiply`."""
+        """The sum of each scalar times its point. Each term takes a lane, and is computed as by `multiply`.
+
+        The cycles depend only on the number of terms. Since the scalars are secret, the terms share no
+        doublings, and no endomorphism shortens a scalar.
+        """
         points, scalars = _listed("points", points), _listed("scalars", scalars)
         if len(points) != len(scalars):
             raise InputError(f"each point needs one scalar, but there are {len(points)} and {len(scalars)}")
@@ -70,7 +84,12 @@ class GroupOperations(ABC):
     def decompress(
         self, group: int, x: Sequence[int], larger: bool, *, trusted: bool = False
     ) -> Result[Numbers]:
-        """The point with this x, and the `larger` or the smaller y. The highest coefficient decides first."""
+        """The point with this x, which is 1, 2 or 4 numbers with the real coefficient first.
+
+        `larger` picks the larger of y and -y, comparing the highest coefficient first, as Zcash's encoding
+        does. Where y is 0, both choices give it. `trusted` skips the subgroup test, and the result is then
+        right for every point of the curve. For bytes, use `amaranth_pairing.protocols.decompress`.
+        """
         began, entry = self.cycles_spent, self._entry(group, "decompress")
         numbers = _numbers("x", len(entry.inputs) - 1, x)
         [y] = self._each(entry, [(*numbers, int(bool(larger)))])
@@ -80,9 +99,10 @@ class GroupOperations(ABC):
         return Result(point, self.cycles_spent - began)
 
     def gt_power(self, value: Sequence[int], exponent: int, *, trusted: bool = False) -> Result[Numbers]:
-        """A pairing value to a power, in constant time. The exponent is as a scalar of `multiply`.
+        """A pairing value to a power, in constant time. The exponent is like a scalar of `multiply`.
 
-        `trusted` skips the test that the value is in GT, and leaves that of its range.
+        `trusted` skips the test that the value is in GT, but not the range check. The power of a value
+        outside GT is meaningless.
         """
         began, check, power = self.cycles_spent, self._info.entry("gt-check"), self._info.entry("gt-power")
         numbers, limbs = _numbers("the value", len(check.inputs), value), self._limbs(power, exponent)

@@ -14,7 +14,16 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Result(Generic[T]):
-    """`cycles` is counted on the RTL, from start to done, without bus transfers. All lanes share them."""
+    """What a computation returns. It is false only if `value` is False, so ``if`` can test a check directly.
+
+    Attributes
+    ----------
+    value
+        The answer.
+    cycles : int
+        Clock cycles, counted in the RTL from start to done, without bus transfers. Cases that ran side by
+        side each report the cycles of their whole batch.
+    """
 
     value: T
     cycles: int

@@ -14,12 +14,14 @@ from .jobs import Result
 
 
 class KeyAgreement:
-    """Diffie-Hellman through the driver of an X448 or X25519 core. Keys are 56 or 32 bytes.
+    """Diffie-Hellman key agreement on an X448 or X25519 core. The guide is docs/x448.md.
+
+    Keys are 56 or 32 bytes, encoded as in RFC 7748. Any other length raises `InputError`.
 
     Raises
     ------
     UsageError
-        It is no driver, or that of another core.
+        `driver` is not a `Driver` of such a core.
     """
 
     def __init__(self, driver: Driver) -> None:
@@ -33,10 +35,18 @@ class KeyAgreement:
         self._driver, self._curve = driver, curves[0]
 
     def public_key(self, private_key: bytes) -> Result[bytes]:
+        """The private key times the curve's base point."""
         return self.exchange(private_key, self._curve.base.to_bytes(self._curve.key_bytes, "little"))
 
     def exchange(self, private_key: bytes, peer_public_key: bytes) -> Result[bytes]:
-        """The shared secret. Raises `InputError` if it is all zero, which a peer can force."""
+        """The shared secret.
+
+        Raises
+        ------
+        InputError
+            The secret is all zero. A peer can force that with a public key of low order, which is refused
+            before the private key is sent to the core.
+        """
         k, u = self._number("the private key", private_key), self._number("the public key", peer_public_key)
         curve = self._curve
         # The result would be of no use, so the private key need not travel.

@@ -33,9 +33,9 @@ class Operations(GroupOperations):
         self._info = core.info
 
     def run(self, entry: str, operands: Mapping[str, Operand]) -> Result[dict[str, Operand]]:
-        """Run an entry point on its named operands, and return its named results.
+        """Run any entry point of `core.info.entries` on named operands, and return its named results.
 
-        Each is a number, or in a user's program also a list, a point or the coefficients of a value.
+        Each is an integer. In your own program it may also be a list, a point or a pairing value.
 
         Raises
         ------
@@ -52,10 +52,14 @@ class Operations(GroupOperations):
     def run_many(
         self, entry: str, cases: Iterable[Mapping[str, Operand] | InputError]
     ) -> Iterator[Result[dict[str, Operand]] | InputError]:
-        """`run` for each case, in order, on all lanes. It reads only as far ahead as the hardware holds.
+        """`run` for each case, in order, on all lanes.
 
-        A refused case gives its `InputError` in place of a result, and does not stop the others.
-        If `cases` raises an exception, the results of the cases before it come first.
+        It reads only as far ahead as the hardware holds, so memory does not grow with the input. A refused
+        case yields its `InputError` in place of a result, and does not stop the others; tell them apart with
+        `isinstance`. If `cases` raises an exception, the results of the cases before it come first.
+
+        You may use the driver between two results. A `Driver` then computes the interrupted batch again.
+        It runs an entry point with secret operands one batch at a time, and wipes the core after each.
         """
         found = self._info.entry(entry)
         operands, results = (Layout(slots, self._info.modulus) for slots in (found.inputs, found.outputs))
@@ -68,12 +72,21 @@ class Operations(GroupOperations):
     def pairing(
         self, P: Point, Q: Point, *, trusted: bool = False, kind: str = "pairing"
     ) -> Result[Coefficients]:
-        """The optimal ate pairing of P = (x, y) and Q = (x0, x1, y0, y1). None is the point at infinity.
+        """The coefficients of the optimal ate pairing e(P, Q): 8, 12 or 24 of them, depending on the curve.
 
-        On BLS24, Q is (x0, x1, x2, x3, y0, y1, y2, y3). The value has 8, 12 or 24 coefficients.
         The core checks that the coordinates are below p, and that the points are on their curves and in
-        G1 and G2. With `trusted` it checks only the range.
-        `kind` names another pairing that the core has, such as "tate" on `programmable`.
+        G1 and G2.
+
+        Parameters
+        ----------
+        P
+            (x, y), or None for the point at infinity.
+        Q
+            (x0, x1, y0, y1), or None. On BLS24 it is (x0, x1, x2, x3, y0, y1, y2, y3).
+        trusted
+            Check only that the coordinates are below p.
+        kind
+            Another pairing that the core has, such as "tate" on `programmable`; see docs/curves.md.
         """
         (answer,) = self.pairings([(P, Q)], trusted=trusted, kind=kind)
         return accepted(answer)
@@ -90,16 +103,20 @@ class Operations(GroupOperations):
         return (self._pair_answer(pair, answer) for pair, answer in answers)
 
     def pairing_product(self, pairs: Iterable[Pair], *, trusted: bool = False) -> Result[Coefficients]:
-        """The product of e(P, Q) over the pairs, with one final exponentiation. No pairs give 1.
+        """The product of e(P, Q) over the pairs, with one final exponentiation. An empty list gives 1.
 
         Points are checked as by `pairing`. A pair with a point at infinity counts as 1, but its other point
-        is still checked. `cycles` is the sum over all starts; on an array, it is the time from the first word
-        in to the last word out.
+        is still checked. The cycles depend only on the number of pairs.
+
+        The whole list is read first, so one that is too long or malformed is refused before the core starts.
+        It then goes to the core in chunks of two pairs per lane, which share their squarings. A pair runs
+        alone if it is left over, if there is a lane for each remaining pair, or if the core lacks
+        ``product-pairs``.
 
         Raises
         ------
         InputError
-            A pair was refused; the message counts pairs from 1. Or there are more than `MAX_PAIRS`.
+            A pair was refused, as in ``pair 3: Q is outside G2``, or there are more than 65,536 pairs.
         """
         suffix = "-trusted" if trusted else ""
         single = self._info.entry("product-pair" + suffix)
@@ -118,7 +135,7 @@ class Operations(GroupOperations):
         return Result(product, self.cycles_spent - began)
 
     def pairing_check(self, pairs: Iterable[Pair], *, trusted: bool = False) -> Result[bool]:
-        """Whether `pairing_product` is 1, as it is for no pairs. It raises the same errors."""
+        """Whether `pairing_product` is 1, as it is for an empty list. It raises the same errors."""
         product = self.pairing_product(pairs, trusted=trusted)
         return Result(product.value == _one(self._info.entry("product-finish")), product.cycles)
 
@@ -141,6 +158,7 @@ class Operations(GroupOperations):
         return self._info.lanes
 
     def has_entry(self, name: str) -> bool:
+        """Whether the core has an entry point of this name."""
         return any(entry.name == name for entry in self._info.entries)
 
     def _numbered_pairs(self, entry: EntryInfo, pairs: Iterable[Pair | InputError]) -> list[_Numbered]:

@@ -6,24 +6,31 @@ from typing import NamedTuple, Protocol
 
 
 class Transport(Protocol):
-    """Moves 32-bit words to and from consecutive word addresses. A failure is a `ToolError`."""
+    """A link to a core's registers. Implement it to use `Driver` over a bus of your own.
+
+    It moves 32-bit words to and from consecutive word addresses, and raises `ToolError` on a failure.
+    """
 
     @property
     def name(self) -> str:
         """What messages call the far end, such as "the board on /dev/ttyUSB0"."""
         ...
 
-    def read(self, address: int, count: int) -> list[int]: ...
+    def read(self, address: int, count: int) -> list[int]:
+        """Read `count` words, starting at `address`."""
+        ...
 
     def write(self, address: int, words: Sequence[int]) -> None:
-        """Write each word exactly once."""
+        """Write the words, starting at `address`. Each must be written exactly once."""
         ...
 
     def pause(self, cycles: int) -> None:
         """Let a busy core run. It should need at most `cycles` more; returning early does no harm."""
         ...
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Release the link."""
+        ...
 
 
 class Read(NamedTuple):

@@ -1,4 +1,7 @@
 """Signatures, proofs and Ethereum's precompiles, from untrusted bytes, with the arithmetic on a core.
+Read docs/protocols.md for the security rules. A `driver` is a `~amaranth_pairing.host.Driver` or an
+`~amaranth_pairing.host.ArrayDriver`. A check returns a `~amaranth_pairing.host.Result` that is true only if
+the check holds. Malformed input raises `InputError`, and a core for the wrong curve raises `UsageError`.
 
     with connect(get_core("balanced", "bls12-381")) as driver:
         is_valid = Bls(driver).verify(key, message, signature).value

@@ -35,14 +35,23 @@ def ciphersuite(signature_group: int, scheme: str) -> bytes:
 
 
 class Bls:
-    """Keys in G1 (48 bytes) with signatures in G2 (96 bytes), or with `key_group=2` the other way round.
+    """BLS signatures on BLS12-381, after draft-irtf-cfrg-bls-signature-06.
 
-    `dst` replaces the tag of the proof-of-possession scheme, which Ethereum uses. A tag of the draft's basic
-    or augmented scheme brings that scheme's defence against rogue keys. Keys and signatures are compressed
-    points, or uncompressed ones of twice the size. Every method raises `InputError` for one that is
-    malformed or outside its group, for a key at infinity, and for an empty list.
+    Keys and signatures are Zcash's compressed points, or uncompressed ones of twice the size. Every method
+    raises `InputError` for one that is malformed or outside its group, for a key at infinity, and for a list
+    that is empty or has more than 4,194,304 items.
 
-    It remembers the keys of aggregates once they are validated, so a committee costs less the next time.
+    It remembers up to 65,536 keys that it has validated for aggregates, so a committee's second signature
+    costs only the sum of the keys and one verification.
+
+    Parameters
+    ----------
+    key_group
+        1 for keys in G1 (48 bytes) and signatures in G2 (96 bytes), or 2 for the other way round.
+    dst
+        The domain separation tag. The default is Ethereum's ``BLS_SIG_BLS12381G2_XMD:SHA-256_SSWU_RO_POP_``,
+        with ``G1`` for signatures in G1. The tag also selects the defence against rogue keys, as
+        docs/protocols.md explains.
     """
 
     def __init__(self, driver: Operations, *, key_group: int = 1, dst: bytes | None = None) -> None:
@@ -55,12 +64,13 @@ class Bls:
         self._valid_keys: dict[Encoded, Affine] = {}
 
     def public_key(self, secret: int) -> Result[bytes]:
-        """The key of a secret scalar from 1 to r - 1."""
+        """The compressed key of a secret scalar from 1 to r - 1."""
         generator = self._curve.g1 if self._key_group == 1 else self._curve.g2
         product = self._driver.multiply(self._key_group, generator, self._secret(secret), trusted=True)
         return Result(compress(self._key_group, product.value), product.cycles)
 
     def sign(self, secret: int, message: bytes) -> Result[bytes]:
+        """The compressed signature. The core multiplies by the secret in a fixed number of cycles."""
         session, group, scalar = self._begin(), self._signature_group, self._secret(secret)
         key = self.public_key(secret).value if self._scheme == "AUG" else b""
         [hashed] = self._hashes(session, [key + read_octets("the message", message)])
@@ -69,32 +79,44 @@ class Bls:
         )
 
     def prove_possession(self, secret: int) -> Result[bytes]:
-        """What must come with a key before it may take part in a fast aggregate."""
+        """The proof that a key's owner knows its secret, which a key needs before it joins a fast aggregate.
+
+        Raises `UsageError` unless the tag is of the proof-of-possession scheme and begins with ``BLS_SIG_``.
+        """
         session, scheme = self._begin(), self._for_possession()
         return session.result(scheme.sign(secret, self.public_key(secret).value).value)
 
     def verify_possession(self, key: bytes, proof: bytes) -> Verdict:
+        """Whether `proof` shows that the key's owner knows its secret; see `prove_possession`."""
         return self._for_possession().verify(key, self._key("the public key", key).compressed, proof)
 
     def aggregate(self, signatures: Iterable[bytes]) -> Result[bytes]:
+        """The sum of the signatures, compressed."""
         session, group, points = self._begin(), self._signature_group, self._signatures(signatures)
         return session.result(compress(group, self._sum(group, validated(session, points))))
 
     def aggregate_keys(self, keys: Iterable[bytes]) -> Result[bytes]:
-        """One key for many signers of one message, on the terms of `fast_aggregate_verify`."""
+        """One key for many signers of one message. Sound only if each key passed `verify_possession`.
+
+        Raises `InputError` if the keys sum to infinity.
+        """
         session, group = self._begin(), self._key_group
         if (total := self._sum(group, self._validated(session, self._keys(keys)))) is None:
             raise InputError("the public keys cancel: their sum is infinity, for which anyone can sign")
         return session.result(compress(group, total))
 
     def verify(self, key: bytes, message: bytes, signature: bytes) -> Verdict:
+        """Whether the key signed the message."""
         return run_check(self._begin(), self.check_of((key, message, signature)))
 
     def verify_many(self, items: Iterable[Signed | InputError]) -> Iterator[Outcome]:
         """`verify` for each (key, message, signature), in order, on all lanes and cores.
 
-        A refused item gives an `InputError`, which is false, in place of a verdict, and does not stop the
-        others. One among the items, such as a parser's, keeps its place. It reads only a few starts ahead.
+        A refused item yields an `InputError`, which is false, in place of a verdict, and does not stop the
+        others. An `InputError` among the items, such as a parser's, keeps its place.
+
+        It reads one batch ahead: eight items per lane, or a single item if there is only one lane. Items that
+        ran together share their `cycles`; the driver's `cycles_spent` has the total.
         """
         return run_checks(self._begin(), read_each(items, self.check_of))
 
@@ -113,10 +135,11 @@ class Bls:
         return session.result(holds)
 
     def aggregate_verify(self, keys: Iterable[bytes], messages: Iterable[bytes], signature: bytes) -> Verdict:
-        """Whether each key signed its own message.
+        """Whether each key signed its own message. There may be up to 65,535 messages.
 
         Under a tag of the basic scheme the messages must all differ. Under Ethereum's, equal ones are sound
-        only if each key came with a proof of possession.
+        only if each key passed `verify_possession`. If the keys of any one message sum to infinity, the
+        signature is invalid.
         """
         keys = _listed("public key", keys)
         if len(keys) >= MAX_PAIRS:  # the signature takes a pair too
@@ -125,9 +148,10 @@ class Bls:
         return self._check_aggregate(read, self._messages(read, messages), signature)
 
     def fast_aggregate_verify(self, keys: Iterable[bytes], message: bytes, signature: bytes) -> Verdict:
-        """Whether all keys signed the message. Sound only if each key came with a proof of possession.
+        """Whether all keys signed the message. Sound only if each key passed `verify_possession`.
 
-        The basic and augmented schemes have no such proofs, so there it is `aggregate_verify`.
+        If the keys sum to infinity, the signature is invalid. The basic and augmented schemes have no proofs
+        of possession, so under their tags this is `aggregate_verify`.
         """
         keys = _listed("public key", keys)
         if self._scheme != "POP":
@@ -137,7 +161,10 @@ class Bls:
         )
 
     def check_of(self, item: Signed) -> Check:
-        """What the core is asked for one item."""
+        """What the core is asked for one item.
+
+        :meta private:
+        """
         key, message, signature = cast(Signed, parts_of(item, "a key", "a message", "a signature"))
         read = self._key("the public key", key)
         [hashed_message], [signed] = self._messages([read], [message]), self._signatures([signature])

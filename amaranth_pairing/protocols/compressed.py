@@ -57,7 +57,10 @@ class Encoded(NamedTuple):
 
 
 def compress(group: int, point: Point) -> bytes:
-    """A point of BLS12-381 in 48 bytes (G1) or 96 (G2). It must be on the curve, or y would change."""
+    """Zcash's encoding of a point of BLS12-381, in 48 bytes (G1) or 96 (G2). It runs on the host.
+
+    Raises `InputError` for a point off the curve, whose y would not survive decompression.
+    """
     numbers = reduced_point(group, point, get_curve(CURVE).p)
     if numbers is not None and not get_curve(CURVE).group(group).on_curve(numbers):
         raise InputError(f"the point is not on the curve of G{group}")
@@ -65,7 +68,7 @@ def compress(group: int, point: Point) -> bytes:
 
 
 def decompress(driver: Operations, group: int, data: bytes) -> Result[Affine]:
-    """The point of G1 or G2 that `data` encodes. Raises `InputError` for any other bytes."""
+    """The point of G1 or G2 that `compress` encodes as `data`. Raises `InputError` for any other bytes."""
     check_group(group)
     session = Session(driver, "decompression", CURVE)
     [point] = validated(session, [read_compressed("the point", group, data)])

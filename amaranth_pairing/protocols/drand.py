@@ -55,7 +55,7 @@ _SCHEMES = {
     _FIRST_SCHEME: _Scheme(1, ciphersuite(2, "NUL"), chained=True),
     "pedersen-bls-unchained": _Scheme(1, ciphersuite(2, "NUL")),
     "bls-unchained-g1-rfc9380": _Scheme(2, ciphersuite(1, "NUL")),
-    # It signs in G1 with the tag of G2, a mistake that the scheme above was made to mend.
+    # It signs in G1 with the tag of G2, a mistake that the scheme above was made to fix.
     "bls-unchained-on-g1": _Scheme(2, ciphersuite(2, "NUL")),
     "bls-bn254-unchained-on-g1": _Scheme(
         2, b"BLS_SIG_BN254G1_XMD:KECCAK-256_SVDW_RO_NUL_", curve="bn254", function=KECCAK_256
@@ -77,10 +77,26 @@ def verify_drand(
     *,
     chain_hash: bytes | None = None,
 ) -> Verdict:
-    """Whether the chain's key signed this round, and `randomness`, if given, is the signature's hash.
+    """Whether the chain's key signed this round, and `randomness`, if given, is the signature's SHA-256.
 
-    Both are parsed JSON, from either version of the HTTP API. Raises `InputError` if one is malformed, or if
-    the chain's fields do not give the hash that it states, or `chain_hash`.
+    The schemes are ``pedersen-bls-chained`` (also when none is named), ``pedersen-bls-unchained``,
+    ``bls-unchained-g1-rfc9380``, ``bls-unchained-on-g1``, and evmnet's ``bls-bn254-unchained-on-g1``. The
+    last needs a core for BN254, and the others one for BLS12-381.
+
+    Parameters
+    ----------
+    beacon
+        The parsed JSON that a node serves for a round, in version 1 or 2 of the HTTP API.
+    chain
+        The parsed JSON that it serves for the chain.
+    chain_hash
+        The 32 bytes of the chain's expected hash. Give it if `chain` comes from a node that you do not trust.
+
+    Raises
+    ------
+    InputError
+        A document is malformed, or the chain's fields do not give `chain_hash`, or the hash that the chain
+        itself states in ``hash`` or ``chain_hash``.
     """
     return Chain(Document("the chain", chain), chain_hash).verify(driver, Document("the beacon", beacon))
 

@@ -28,9 +28,24 @@ def verify_groth16(
 ) -> Verdict:
     """Whether a proof holds, from the parsed JSON of the three files that snarkjs or gnark writes.
 
-    The core must be for the key's curve. Raises `InputError` for a malformed document, a point outside its
-    group, a public input of r or more, and a key that shows how to forge a proof. `allow_test_key` lets
-    such a key through, and the verdict then proves nothing.
+    The core must be for the key's curve, BN254 or BLS12-381. Each document may come from either tool:
+
+    - From snarkjs, a point is ``[x, y, 1]`` or ``[x, y]``. Infinity is ``[0, 1, 0]``, or has zeros for x and
+      y. ``vk_alphabeta_12`` is not read. Solidity call data is refused.
+    - From gnark, give the key and the proof as ``json.Marshal`` writes them, and the public witness from its
+      ``ToJSON`` or as a list. A witness's values count in the order of the file. The key's points determine
+      the curve. A key or a proof with commitments is refused.
+
+    Parameters
+    ----------
+    allow_test_key
+        Accept a key that shows how to forge a proof (see docs/protocols.md). The verdict then proves nothing.
+
+    Raises
+    ------
+    InputError
+        A document is malformed, a point is outside its group, a public input is r or more, or the key shows
+        how to forge a proof.
     """
     documents = [Document("the key", key), Document(_PUBLIC, public), Document(_PROOF, proof)]
     return verify_claim(driver, *read_documents(documents), allow_test_key=allow_test_key)
@@ -48,12 +63,22 @@ class Groth16:
         self._prepared = PreparedKey(self._session, self._key, allow_test_key=allow_test_key)
 
     def verify(self, public: Public, proof: Json) -> Verdict:
+        """Whether the proof holds for these public inputs."""
         began = self._session.cycles
         [outcome] = self._prepared.check_each([self._claim((public, proof))])
         return Result(accepted(outcome).value, self._session.cycles - began)
 
     def verify_many(self, items: Iterable[tuple[Public, Json] | InputError]) -> Iterator[Outcome]:
-        """`verify` for each (public inputs, proof), as in `Bls.verify_many`. It reads a batch ahead."""
+        """`verify` for each (public inputs, proof), as in `Bls.verify_many`, with one equation per batch.
+
+        A batch has at least 128 proofs, and 16 per lane. Each proof is validated and gets a fresh 128-bit
+        weight from the operating system. If the equation fails, halves of the batch are tried, and the
+        remaining proofs are checked singly. The equations may take 85% of the time of single checks, so no
+        stream costs twice as much as those.
+
+        A batch is checked singly if it is too short to gain, or if over a sixteenth of the previous one was
+        invalid.
+        """
         width = self._session.driver.width
         size = width * max(_BATCH_STARTS, -(-_BATCH_PROOFS // width))
         return in_batches(read_each(items, self._claim), size, Batches(self._prepared).check)

@@ -33,14 +33,18 @@ KECCAK_256 = HashFunction(lambda data: keccak.new(data=data, digest_bits=256).di
 
 
 def hash_on_core(driver: Operations, group: int, message: bytes, dst: bytes) -> Result[Affine]:
-    """RFC 9380's BLS12381G1_XMD:SHA-256_SSWU_RO_, or its G2 suite, in a fixed number of cycles."""
+    """Hash a message to G1 or G2 of BLS12-381, under the domain separation tag `dst`.
+
+    This is RFC 9380's suite ``BLS12381G1_XMD:SHA-256_SSWU_RO_``, or the one for G2. The host runs
+    ``expand_message_xmd``, and the core does the rest in a fixed number of cycles.
+    """
     session = Session(driver, "hashing", CURVE)
     [point] = session.each(f"g{group}-hash", [_checked_pieces(group, message, dst)])
     return session.result(affine_of(point))
 
 
 def hash_to_curve(group: int, message: bytes, dst: bytes) -> Affine:
-    """The value of `hash_on_core`, from its formula's integer model. It needs no core."""
+    """The point that `hash_on_core` gives, computed on the host and not in constant time."""
     pieces, curve = _checked_pieces(group, message, dst), get_curve(CURVE)
     [entry] = select_entry_points(curve, [f"g{group}-hash"])
     return affine_of(tuple(entry.evaluate(curve.p, pieces)[0]))

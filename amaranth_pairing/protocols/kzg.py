@@ -19,9 +19,11 @@ _SCALAR_BYTES = 32
 
 
 def verify_kzg(driver: Operations, commitment: bytes, z: bytes, y: bytes, proof: bytes) -> Verdict:
-    """`verify_kzg_proof` with the mainnet setup: two compressed points of G1, and two big-endian scalars.
+    """Whether the committed polynomial has the value `y` at `z`: EIP-4844's ``verify_kzg_proof``.
 
-    Raises `InputError` for a point that is malformed or outside G1, and for a scalar of r or more.
+    The mainnet setup is built in. `commitment` and `proof` are compressed points of G1, and `z` and `y` are
+    32 bytes, big-endian. Raises `InputError` for a point that is malformed or outside G1, and for a scalar of
+    r or more.
     """
     return run_check(Session(driver, "KZG", CURVE), _check((commitment, z, y, proof)))
 

@@ -111,9 +111,31 @@ CURVE_OF_PRECOMPILE = {name: contract.encoding.curve for name, contract in _CONT
 
 
 def precompile(driver: Operations, name: str, data: bytes) -> Result[bytes]:
-    """The output of a contract such as "bn254-pairing" or "bls12-g1-msm", on a core for its curve.
+    """The output of one of Ethereum's precompiled contracts, on a core for its curve.
 
-    Raises `InputError` where the EIP says that the call fails.
+    Zeros are the point at infinity, and scalars may exceed r. Gas is not counted. The names and inputs are:
+
+    ``bn254-add``, ``bn254-mul`` (EIP-196)
+        Padded with zeros to 128 or 96 bytes. The rest is ignored.
+    ``bn254-pairing`` (EIP-197)
+        192 bytes per pair. No pairs give 1.
+    ``bls12-g1-add``, ``bls12-g2-add`` (EIP-2537)
+        256 or 512 bytes: any two points of the curve, in the subgroup or not.
+    ``bls12-g1-msm``, ``bls12-g2-msm`` (EIP-2537)
+        160 or 288 bytes per term, and at least one term.
+    ``bls12-pairing`` (EIP-2537)
+        384 bytes per pair, and at least one pair.
+    ``bls12-map-fp-to-g1``, ``bls12-map-fp2-to-g2`` (EIP-2537)
+        64 or 128 bytes.
+    ``point-evaluation`` (EIP-4844)
+        192 bytes. A proof that does not hold fails the call.
+
+    Raises
+    ------
+    InputError
+        The EIP says that the call fails.
+    UsageError
+        The name is unknown, or the core is for the other curve.
     """
     if name not in _CONTRACTS:
         raise UsageError(f"unknown precompile {name!r}; the known ones are {', '.join(_CONTRACTS)}")

@@ -25,10 +25,11 @@ class FieldElement(Protocol):
 
 
 class PyEcc:
-    """Conversions for `py_ecc.optimized_bn128` or `optimized_bls12_381`, whichever has the core's curve.
+    """Conversions for the package ``py_ecc``, which you install yourself.
 
-    Points and values of its plain modules can be imported too. On BLS12-381 its pairing is the inverse
-    of ours, which the core takes.
+    It exports to ``optimized_bn128`` or ``optimized_bls12_381``, whichever has the core's curve, and imports
+    from the plain modules too. On BLS12-381, py_ecc's pairing is the inverse of ours. Pairing values pass
+    through the core on both curves, and it refuses one outside GT.
     """
 
     def __init__(self, driver: Operations) -> None:
@@ -42,6 +43,7 @@ class PyEcc:
             raise ToolError("py_ecc is not installed; `pip install py_ecc` adds it") from None
 
     def export_point(self, group: int, point: Point) -> tuple[FieldElement, ...]:
+        """Our point as py_ecc's projective one. The core checks that it is in its group."""
         library, numbers = self._library, reduced_point(group, point, self._curve.p)
         if numbers is None:
             return library.Z1 if group == 1 else library.Z2
@@ -51,6 +53,7 @@ class PyEcc:
         return library.FQ2(numbers[:2]), library.FQ2(numbers[2:]), library.FQ2.one()
 
     def import_point(self, point: Sequence[FieldElement] | None) -> Affine:
+        """Their affine or projective point in the driver's form. It is not validated here."""
         if point is None:
             return None
         if not isinstance(point, tuple | list) or len(point) not in (2, 3):
@@ -63,11 +66,13 @@ class PyEcc:
         return self._numbers(x) + self._numbers(y)
 
     def export_gt(self, value: Sequence[int]) -> Result[FieldElement]:
+        """Our pairing value as py_ecc's ``FQ12``."""
         power = self._driver.gt_power(value, self._power)
         real, imaginary = power.value[0::2], power.value[1::2]
         return Result(self._library.FQ12([*self._rebased(real, imaginary, -1), *imaginary]), power.cycles)
 
     def import_gt(self, value: FieldElement) -> Result[tuple[int, ...]]:
+        """Their ``FQ12`` pairing value as our coefficients."""
         numbers = self._numbers(value)
         if len(numbers) != 12:
             raise InputError(f"a py_ecc pairing value is an FQ12, not {type(value).__name__}")

@@ -1,4 +1,4 @@
-"""One way to drive a design on Verilator, CXXRTL or Amaranth's own simulator.
+"""One way to drive a design on Verilator, CXXRTL or Amaranth's own simulator. The guide is docs/driver.md.
 
     with simulate(core.create, key=core.cache_key) as simulation:
         simulation.set("host.start", 1)

@@ -31,10 +31,10 @@ class Model(Protocol):
 
 
 class Simulation:
-    """A design under a clock that runs only when asked. `simulate` makes one.
+    """A design under a clock that runs only when asked. `simulate` makes one. It is a context manager.
 
-    Ports are named by their paths, as in `"i.payload"`. Outputs always show the effect of the inputs
-    set so far and of the last clock edge.
+    Ports are named by their paths, as in ``"i.payload"``. On the compiled engines `step` and `run_until` loop
+    in C++, so one long call is far faster than many short ones.
 
     Attributes
     ----------
@@ -55,18 +55,20 @@ class Simulation:
                 self.set(port.name, port.init)
 
     def set(self, name: str, value: int) -> None:
-        """Drive an input until it is set again."""
+        """Drive an input until it is set again. A value that does not fit raises `UsageError`."""
         port = self._port(name)
         if not port.is_input:
             raise UsageError(f"port {name!r} is an output")
         self._running.set(port, _to_bits(port, value))
 
     def get(self, name: str) -> int:
+        """A port's value after the last clock edge, with the inputs as they now are."""
         port = self._port(name)
         bits = self._running.get(port)
         return bits - (bits >> port.width - 1 << port.width) if port.signed else bits
 
     def step(self, cycles: int = 1) -> None:
+        """Run the clock."""
         self._run(cycles, None, 0)
 
     def run_until(self, name: str, value: int, *, limit: int) -> bool:
