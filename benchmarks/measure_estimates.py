@@ -48,6 +48,15 @@ def errors_of(sample: Sample) -> dict[str, float]:
     return {name: estimated[name] / figure - 1 for name, figure in measured.items() if figure}
 
 
+def error_sizes(samples: list[Sample]) -> dict[tuple[str, str], list[float]]:
+    """By the figure and by the samples' use, which is "fit" or "check"."""
+    errors: dict[tuple[str, str], list[float]] = {}
+    for sample in samples:
+        for name, error in errors_of(sample).items():
+            errors.setdefault((name, sample["use"]), []).append(abs(error))
+    return errors
+
+
 def fitted_costs(samples: list[Sample]) -> dict[str, float]:
     """Non-negative least squares on the relative errors."""
     from scipy.optimize import nnls
@@ -89,11 +98,7 @@ def main() -> None:
     )
     for name in sorted(narrow | wide):
         print(f"{name}: {narrow.get(name, 0), wide.get(name, 0)}")
-    errors: dict[tuple[str, str], list[float]] = {}
-    for sample in samples:
-        for name, error in errors_of(sample).items():
-            errors.setdefault((name, sample["use"]), []).append(abs(error))
-    for (name, use), sizes in sorted(errors.items()):
+    for (name, use), sizes in sorted(error_sizes(samples).items()):
         print(
             f"{name}, {use}: {len(sizes)} samples, mean {sum(sizes) / len(sizes):.1%}, worst {max(sizes):.1%}"
         )

@@ -1,7 +1,6 @@
-"""Measure every preset, and write performance.json and its page. With --check, only compare cycles."""
+"""Measure the designs into performance.json and operations.json, and rewrite the pages."""
 
 import argparse
-import json
 import platform
 import re
 import sys
@@ -10,10 +9,11 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
-from performance_page import Options, Record, Row, render
+from measure_operations import measure_operations
+from pages import write_pages
+from records import OPERATIONS, PERFORMANCE, Options, Performance, Row, read_records, write_record
 from software import signed_by_blst, time_software
 
-from amaranth_pairing._files import replace_paths
 from amaranth_pairing._tools import find_tool, progress
 from amaranth_pairing.bus import CoreArray
 from amaranth_pairing.cli.options import run_command
@@ -22,9 +22,6 @@ from amaranth_pairing.errors import ToolError
 from amaranth_pairing.flow import KnownAnswer, report
 from amaranth_pairing.host import connect
 from amaranth_pairing.protocols import Bls
-
-DATA = Path(__file__).with_name("performance.json")
-PAGE = Path(__file__).parents[1] / "docs/performance.md"
 
 
 class Design(NamedTuple):
@@ -170,22 +167,36 @@ def regressions(rows: Iterable[Row]) -> Iterator[str]:
                 yield f"{' '.join(label)}: {name} takes {now[name]:,.1f} cycles, up from {before:,.1f}"
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--check", action="store_true", help="fail if a cycle count is worse than recorded")
-    if parser.parse_args().check:
-        record = json.loads(DATA.read_text())
-        rows = record["rows"] + record["verifiers"]
-        worse = list(regressions(rows))
-        print("\n".join(worse) or f"No entry point of the {len(rows)} designs is slower than recorded.")
-        return bool(worse)
+def check() -> int:
+    data = read_records().performance
+    rows = data["rows"] + data["verifiers"]
+    worse = list(regressions(rows))
+    print("\n".join(worse) or f"No entry point of the {len(rows)} designs is slower than recorded.")
+    return bool(worse)
+
+
+def measure_all() -> Performance:
     software = time_software()
     rows = [measure(design) for design in DESIGNS]
     verifiers = [measure_verifier(design) for design in VERIFIERS]
     tools = {"Amaranth": version("amaranth"), "Verilator": find_tool("verilator").version}
-    data = Record(processor=processor(), tools=tools, software=software, rows=rows, verifiers=verifiers)
-    texts = {DATA: json.dumps(data, indent=1) + "\n", PAGE: render(data)}
-    replace_paths({path: text.encode() for path, text in texts.items()})
+    return Performance(processor=processor(), tools=tools, software=software, rows=rows, verifiers=verifiers)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument(
+        "--check", action="store_true", help="only fail if a cycle count is worse than recorded"
+    )
+    mode.add_argument("--pages", action="store_true", help="only rewrite the pages from the records")
+    options = parser.parse_args()
+    if options.check:
+        return check()
+    if not options.pages:
+        write_record(PERFORMANCE, measure_all())
+        write_record(OPERATIONS, measure_operations())
+    write_pages()
     return 0
 
 

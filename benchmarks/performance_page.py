@@ -1,234 +1,146 @@
-"""docs/performance.md, from the measurements of performance.json."""
+"""docs/performance.md: the text of performance.md.in, with tables of the records."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TypedDict
 
-from projection import project
-
-from amaranth_pairing.explore.papers import CORES, PaperDesign
-from amaranth_pairing.flow import Resources
-
-
-class Options(TypedDict):
-    multiplier: str
-    dsp_budget: int
-    entries: str
-
-
-class Row(TypedDict):
-    """One design's measurements. `entries` has the compiler's count for each entry point.
-
-    `cores` is the size of an array, whose cycles are those of one core.
-    """
-
-    core: str
-    curve: str
-    target: str
-    options: Options | None
-    cores: int | None
-    board: str | None
-    lanes: int
-    cycles: int
-    validated: int | None
-    floor: int
-    dsps: int
-    luts: int
-    ffs: int
-    brams: int
-    logic_ns: float | None
-    fmax_mhz: float | None
-    device: str | None
-    seed: int | None
-    tools: dict[str, str]
-    entries: dict[str, int]
-
-
-class Timed(TypedDict):
-    library: str
-    rate: int
-
-
-class Record(TypedDict):
-    """All of performance.json. `software` is by curve, but for "bls": the verification of a signature."""
-
-    processor: str
-    tools: dict[str, str]
-    software: dict[str, Timed]
-    rows: list[Row]
-    verifiers: list[Row]
-
-
-# Sakamoto et al., tables III and IV, routed: cores on a VU9P, their clock, and pairings a second.
-ARRAYS = {"bls12-381": (7, 381, 90_055), "bn254n": (16, 393, 284_127)}
-# Their routed 381-bit multiplier has 61,248 flip-flops in 17,286 slices.
-PAPER_PACKING = 61_248 / (8 * 17_286)
+from blst_table import blst_table, fastest_by_board
+from cells import code, cycles_per_case, duration, seconds_apart, table, tenths
+from paper_tables import PAPER_PACKING, SOURCES, arrays_table, other_pairings_table, papers_table
+from records import Build, Calls, Records, Row, Units
 
 TEXT = Path(__file__).with_name("performance.md.in")
 
 
-def paper_of(row: Row) -> PaperDesign | None:
-    """Only a design for a like part is comparable. The papers' are UltraScale+, or like the 7-series."""
-    for paper in CORES:
-        target = "xcup" if paper.device.startswith("xcvu") else "xc7"
-        if (paper.core, paper.curve, target) == (row["core"], row["curve"], row["target"]):
-            return paper
-    return None
+def designs_table(rows: Iterable[Row]) -> str:
+    def cells(row: Row) -> tuple[object, ...]:
+        options = row["options"]
+        size = (code(options["multiplier"]), options["dsp_budget"]) if options else (None, None)
+        return code(row["board"]), code(row["core"]), *size, row["cores"]
+
+    header = "board | `--core` | `--multiplier` | `--dsp-budget` | `--cores`"
+    return table(header, dict.fromkeys(map(cells, rows)))
 
 
-def table(header: str, rows: Iterable[Iterable[object]]) -> str:
-    def cell(value: object) -> str:
-        return "" if value is None else f"{value:,.0f}" if isinstance(value, int | float) else str(value)
-
-    lines = [f"| {header} |", "|---" * (header.count("|") + 1) + "|"]
-    return "\n".join(lines + [f"| {' | '.join(map(cell, row))} |" for row in rows])
+def _board_cells(row: Row, *cycles: int | None) -> list[object]:
+    area = row["dsps"], row["luts"], row["brams"]
+    return [code(row["board"]), *cycles, *area, tenths(row["fmax_mhz"]), 1 / seconds_apart(row)]
 
 
-def name(row: Row) -> str:
-    options = row["options"]
-    size = f" with `{options['multiplier']}`, DSP budget {options['dsp_budget']}" if options else ""
-    count = f"{row['cores']} of " if row["cores"] else ""
-    return f"{count}`{row['core']}`{size}, {row['curve']}, `{row['target']}`"
+def pairings_table(rows: Iterable[Row]) -> str:
+    return table(
+        "board | cycles, trusted | validated | DSP blocks | LUTs | RAM | MHz | pairings per second",
+        (_board_cells(row, row["cycles"], row["validated"]) for row in rows),
+    )
 
 
-def per_case(row: Row, key: str = "cycles") -> float:
-    return row[key] and row[key] / row["lanes"]
+def signatures_table(rows: Iterable[Row]) -> str:
+    return table(
+        "board | cycles | DSP blocks | LUTs | RAM | MHz | checks per second",
+        (_board_cells(row, row["cycles"]) for row in rows),
+    )
 
 
-def cycles_apart(row: Row) -> float:
-    """From one result to the next, with every lane of every core at work."""
-    return per_case(row) / (row["cores"] or 1)
-
-
-def cycle_cells(row: Row) -> list[object]:
-    paper = paper_of(row)
-    return [
-        name(row),
-        row["lanes"],
-        per_case(row),
-        per_case(row, "validated"),
-        per_case(row, "floor"),
-        f"{row['cycles'] / row['floor'] - 1:.0%}",
-        paper and f"{paper.author}: {paper.cycles:,}",
-        paper and f"{per_case(row) / paper.cycles:.2f}",
-    ]
-
-
-def area_cells(row: Row) -> list[object]:
-    paper = paper_of(row)
-    return [
-        name(row),
-        *(row[key] for key in ("dsps", "luts", "ffs", "brams")),
-        row["logic_ns"] and f"{row['logic_ns']:.1f}",
-        *([paper.dsps, paper.slices, paper.brams] if paper else [None] * 3),
-    ]
-
-
-def duration(cycles: float, mhz: float) -> str:
-    microseconds = cycles / mhz
-    return f"{microseconds:,.0f} µs" if microseconds < 10_000 else f"{microseconds / 1000:,.1f} ms"
-
-
-def time_cells(row: Row, software: dict[str, Timed]) -> list[object]:
-    paper, timed, mhz = paper_of(row), software.get(row["curve"]), row["fmax_mhz"]
-    return [
-        name(row),
-        f"{mhz:.1f} MHz on the {row['device']}" if mhz else "not routed",
-        mhz and duration(cycles_apart(row), mhz),
-        paper and f"{paper.mhz} MHz on the {paper.device}",
-        paper and duration(paper.cycles, paper.mhz),
-        timed and f"{timed['library'].partition(' ')[0]}: {duration(1e6, timed['rate'])}",
-    ]
-
-
-def board_rows(rows: list[Row], blst: Timed) -> Iterator[list[object]]:
-    """Each board's fastest BLS12-381 design, the fastest board first."""
-    routed = [
-        (cycles_apart(row) / row["fmax_mhz"], row)
-        for row in rows
-        if row["fmax_mhz"] and row["curve"] == "bls12-381"
-    ]
-    boards = set()
-    for microseconds, row in sorted(routed, key=lambda timed: timed[0]):
-        if row["board"] not in boards:
-            boards.add(row["board"])
-            ratio = microseconds * blst["rate"] / 1e6
-            yield [
-                f"`{row['board']}`",
-                name(row),
-                duration(microseconds, 1),
-                1e6 / microseconds,
-                f"{ratio:,.2f}",
-            ]
-
-
-def verifier_cells(row: Row, blst: Timed) -> list[object]:
-    mhz = row["fmax_mhz"] or 0
-    microseconds = cycles_apart(row) / mhz
-    return [
-        f"`{row['board']}`",
-        name(row),
-        *(row[key] for key in ("dsps", "luts", "brams", "cycles")),
-        f"{mhz:.1f}",
-        duration(microseconds, 1),
-        1e6 / microseconds,
-        f"{microseconds * blst['rate'] / 1e6:,.2f}",
-    ]
-
-
-def array_rows(rows: list[Row]) -> Iterator[list[object]]:
+def cycles_table(rows: list[Row]) -> str:
+    """Targets on which a core takes the same cycles share a line."""
+    targets: dict[tuple[object, ...], list[str]] = {}
     for row in rows:
-        if (row["core"], row["target"]) == ("throughput", "xcup") and row["curve"] in ARRAYS:
-            cores, mhz, rate = ARRAYS[row["curve"]]
-            used = Resources(*(row[key] for key in ("luts", "ffs", "dsps", "brams")))
-            fit = project(used, packing=PAPER_PACKING)
-            yield [
-                row["curve"],
-                mhz,
-                f"{fit.cores}, by {fit.limit}",
-                fit.rate(mhz, per_case(row)),
-                cores,
-                rate,
-            ]
+        lanes, validated = row["lanes"], row["validated"]
+        cycles = cycles_per_case(row), validated and validated / lanes, row["floor"] / lanes
+        excess = f"{row['cycles'] / row['floor'] - 1:.0%}"
+        line = code(row["core"]), row["curve"], lanes, *cycles, excess
+        targets.setdefault(line, []).append(f"`{row['target']}`")
+    return table(
+        "core | curve | target | lanes | trusted | validated | floor | above it",
+        ([core, curve, ", ".join(names), *figures] for (core, curve, *figures), names in targets.items()),
+    )
 
 
-def render(data: Record) -> str:
+def area_table(rows: list[Row]) -> str:
+    def cells(row: Row) -> list[object]:
+        area = row["dsps"], row["luts"], row["ffs"], row["brams"]
+        return [code(row["core"]), row["curve"], code(row["target"]), *area, tenths(row["logic_ns"])]
+
+    header = "core | curve | target | DSP blocks | LUTs | flip-flops | RAM | logic delay, ns"
+    return table(header, map(cells, rows))
+
+
+def time_table(rows: list[Row]) -> str:
+    def cells(row: Row) -> list[object]:
+        timing = tenths(row["fmax_mhz"]), duration(seconds_apart(row))
+        return [code(row["core"]), row["curve"], row["device"], *timing]
+
+    routed = (row for row in rows if row["fmax_mhz"])
+    return table("core | curve | part | MHz (routed) | time (projected)", map(cells, routed))
+
+
+def groups_table(cores: list[Calls]) -> str:
+    header = " | ".join(["call", *(f"`{core['core']}`, {core['curve']}" for core in cores)])
+    labels = cores[0]["cycles"]
+    return table(header, ([label, *(core["cycles"][label] for core in cores)] for label in labels))
+
+
+def verifications_table(cores: list[Calls]) -> str:
+    names = list(dict.fromkeys(core["core"] for core in cores))
+    lines: dict[tuple[str, str], dict[str, int]] = {}
+    for core in cores:
+        for label, cycles in core["cycles"].items():
+            lines.setdefault((label, core["curve"]), {})[core["core"]] = cycles
+    return table(
+        " | ".join(["verification", "curve", *(f"`{name}`" for name in names)]),
+        ([*start, *map(cycles.get, names)] for start, cycles in lines.items()),
+    )
+
+
+def units_table(counts: list[Units]) -> str:
+    cycles = {(count["multipliers"], count["adders"]): count["cycles"] for count in counts}
+    multipliers = sorted({count["multipliers"] for count in counts})
+    return table(
+        "multipliers | one adder | two adders",
+        ([number, cycles.get((number, 1)), cycles.get((number, 2))] for number in multipliers),
+    )
+
+
+def builds_table(builds: list[Build]) -> str:
+    def cells(build: Build) -> list[object]:
+        start, built = [code(build["example"]), code(build["board"]), build["mhz"]], build["built"]
+        if built is None:
+            return [*start, "not measured", None, None, None, None]
+        area = built["dsps"], built["luts"], built["ffs"], built["brams"]
+        return [*start, tenths(built["fmax_mhz"]) or "not routed", *area]
+
+    header = "example | board | clock, MHz | reaches, MHz | DSP blocks | LUTs | flip-flops | RAM"
+    return table(header, map(cells, builds))
+
+
+def _versions(tool_sets: Iterable[Mapping[str, str]]) -> list[str]:
+    return list(dict.fromkeys(f"{tool} {version}" for tools in tool_sets for tool, version in tools.items()))
+
+
+def render(records: Records) -> str:
+    data, operations, builds = records
     rows, software = data["rows"], data["software"]
-    versions = [*data["tools"].items(), *(tool for row in rows for tool in row["tools"].items())]
-    tools = dict.fromkeys(f"{tool} {version}" for tool, version in versions)
+    presets = [row for row in rows if not row["options"]]
+    pairings, verifiers = (fastest_by_board(designs).values() for designs in (rows, data["verifiers"]))
     libraries = dict.fromkeys(timed["library"] for timed in software.values())
     return TEXT.read_text(encoding="utf-8").format(
-        tools=", ".join([*tools, *libraries]),
-        processor=data["processor"],
+        blst=blst_table(data),
+        designs=designs_table([*pairings, *verifiers]),
+        pairings=pairings_table(pairings),
+        signatures=signatures_table(verifiers),
+        cycles=cycles_table(presets),
+        area=area_table(presets),
+        times=time_table(presets),
+        software={job: duration(1 / timed["rate"]) for job, timed in software.items()},
+        groups=groups_table(operations["groups"]),
+        verifications=verifications_table(operations["verifications"]),
+        other_pairings=other_pairings_table(presets),
+        units=units_table(operations["programmable"]),
+        builds=builds_table(builds),
+        papers=papers_table(presets),
+        sources=SOURCES,
         packing=PAPER_PACKING,
-        blst=duration(1e6, software["bls12-381"]["rate"]),
-        boards=table(
-            "board | design | time (projected) | pairings a second | ours over blst's",
-            board_rows(rows, software["bls12-381"]),
-        ),
-        blst_signature=duration(1e6, software["bls"]["rate"]),
-        blst_signatures=software["bls"]["rate"],
-        verifiers=table(
-            "board | design | DSP blocks | LUTs | RAM | cycles (simulated) | MHz (routed) | time (projected) "
-            "| verifications a second | ours over blst's",
-            (verifier_cells(row, software["bls"]) for row in data["verifiers"]),
-        ),
-        cycles=table(
-            "design | lanes | trusted (simulated) | [validated](validation.md) (simulated) | floor "
-            "| above the floor | the paper's | ours over the paper's",
-            map(cycle_cells, rows),
-        ),
-        area=table(
-            "design, synthesised | DSP blocks | LUTs | flip-flops | RAM | logic, ns "
-            "| the paper's DSP blocks | slices | RAM",
-            map(area_cells, rows),
-        ),
-        times=table(
-            "design | clock (routed) | time (projected) | the paper's clock | its time | software (timed)",
-            (time_cells(row, software) for row in rows),
-        ),
-        arrays=table(
-            "curve | MHz | cores | pairings a second (projected) | the paper's cores | its pairings a second",
-            array_rows(rows),
-        ),
+        arrays=arrays_table(presets),
+        processor=data["processor"],
+        tools=", ".join([*_versions([data["tools"], *(row["tools"] for row in rows)]), *libraries]),
+        build_tools=", ".join(_versions(build["built"]["tools"] for build in builds if build["built"])),
     )

@@ -8,7 +8,7 @@ from importlib.metadata import version
 from types import ModuleType
 
 from cryptography.hazmat.primitives.asymmetric import x448, x25519
-from performance_page import Timed
+from records import Timed
 
 from amaranth_pairing.errors import ToolError
 

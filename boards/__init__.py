@@ -1,4 +1,7 @@
-"""Development boards. Each module here is one board, named as the module is, and defines `BOARD`."""
+"""The development boards of docs/boards.md.
+
+Each module here is one board, named as the module is, and defines `BOARD`.
+"""
 
 import importlib
 import pkgutil
@@ -8,10 +11,20 @@ from amaranth_pairing.flow import Board
 
 __all__ = ["BOARD_NAMES", "get_board"]
 
+#: The names that `get_board`, ``--board`` and ``--device`` take.
 BOARD_NAMES = tuple(sorted(module.name for module in pkgutil.iter_modules(__path__)))
 
 
 def get_board(name: str) -> Board:
+    """The board with this name.
+
+    Raises
+    ------
+    UsageError
+        If the name is not in `BOARD_NAMES`.
+    ToolError
+        If amaranth-boards is missing. The ``flow`` extra installs it.
+    """
     if name not in BOARD_NAMES:
         raise UsageError(f"unknown board {name!r}; the boards are {', '.join(BOARD_NAMES)}")
     try:

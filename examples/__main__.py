@@ -25,6 +25,12 @@ if TYPE_CHECKING:
     from ._boards import Example
 
 _PROGRAM = "python -m examples"
+_DESCRIPTION = """\
+Build an example into a bitstream or a netlist, or run it in simulation. With no example, list them.
+
+A bitstream is named EXAMPLE-BOARD, with a word for each option that changes the design. It replaces an
+earlier one only if it meets its clock; a missed clock gives exit status 4.
+"""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -32,15 +38,18 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def make_parser() -> ArgumentParser:
-    parser = ArgumentParser(
-        prog=_PROGRAM, description="Build an example into a bitstream or a netlist, or list them."
-    )
+    parser = ArgumentParser(prog=_PROGRAM, description=_DESCRIPTION)
     subparsers = parser.add_subparsers(title="examples", dest="name")
     for name, example in _find_examples().items():
         subparser = subparsers.add_parser(name, help=_summary_of(example), description=_summary_of(example))
         example.add_options(subparser)
         subparser.add_argument(
-            "-o", "--output", type=Path, default="build", metavar="DIR", help="the folder (default: build)"
+            "-o",
+            "--output",
+            type=Path,
+            default="build",
+            metavar="DIR",
+            help="the folder to write (default: build)",
         )
         if not isinstance(example, ModuleType):
             _add_board_options(subparser, example)
@@ -91,17 +100,34 @@ def _find_examples() -> "dict[str, Example | ModuleType]":
 
 
 def _add_board_options(parser: argparse.ArgumentParser, example: "Example") -> None:
+    from amaranth_pairing.targets import get_target
+
     add = parser.add_argument
-    add("--board", help=f"the board (default: the one with --device, or {next(iter(example.boards))})")
-    clocks = ", ".join(f"{mhz} on the {board}" for board, mhz in example.clocks.items())
-    add("--mhz", type=float, help=f"the clock (default: {clocks}; for another design it may be lower)")
-    add("--seed", type=int, default=example.seed, help="nextpnr's seed (default: %(default)s)")
+    add(
+        "--board",
+        help="any board that the design fits (default: the first that has the --device or --target, or "
+        f"else {next(iter(example.boards))})",
+    )
+    listed = ", ".join(f"{mhz} on the {board}" for board, mhz in example.clocks.items())
+    others = ", ".join(f"{get_target(name).cautious_mhz} on {name}" for name in example.targets)
+    add(
+        "--mhz",
+        type=float,
+        help=f"the clock; the PLL makes the nearest that it can (default: {listed}. It may be lower with an "
+        f"option that changes the design. On other boards it is {others})",
+    )
+    add("--seed", type=int, default=example.seed, help="the placer's seed (default: %(default)s)")
     add(
         "--toolchain",
         choices=("nextpnr", "openxc7", "vivado", "none"),
-        help="what places a Xilinx design (default: the first of these that is installed)",
+        help="what places and routes a Xilinx design (default: the first of these that is installed and "
+        "knows the part)",
     )
-    add("--load", action="store_true", help="load the bitstream into the attached board")
+    add(
+        "--load",
+        action="store_true",
+        help="load the bitstream into the attached board, with openFPGALoader, or iceprog for the iCEBreaker",
+    )
 
 
 def _board(example: "Example", options: argparse.Namespace) -> "Board":

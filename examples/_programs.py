@@ -16,7 +16,9 @@ _CORE, _TARGET = "programmable", "ecp5"
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    add_design_options(parser, default_core=_CORE)
+    add_design_options(
+        parser, default_core=_CORE, default_curve="the example's own modulus; any other is refused"
+    )
     parser.add_argument("--port", help="the serial port of a board with that core (default: simulate)")
 
 

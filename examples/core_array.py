@@ -15,8 +15,10 @@ _CORE, _DEVICE = "throughput", "xcvu9p"
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    add_design_options(parser, default_core=_CORE)
-    parser.add_argument("--cores", type=int, default=1, help="cores in the array (default: %(default)s)")
+    add_design_options(parser, default_core=_CORE, default_target="the device's, or xcup")
+    parser.add_argument(
+        "--cores", type=int, default=1, help="the number of cores in the array (default: %(default)s)"
+    )
 
 
 def build(options: argparse.Namespace) -> Rows:

@@ -114,7 +114,10 @@ def integer(text: str) -> int:
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--modulus", type=integer, default=DEFAULT_MODULUS, help="an odd prime (default: 2^64 - 59)"
+        "--modulus",
+        type=integer,
+        default=DEFAULT_MODULUS,
+        help="the modulus, an odd prime (default: 2^64 - 59)",
     )
 
 
@@ -144,8 +147,8 @@ def main() -> int:
     )
     add_options(parser)
     parser.add_argument("--port", help="the board's serial port (default: simulate)")
-    parser.add_argument("a", type=integer)
-    parser.add_argument("b", type=integer)
+    parser.add_argument("a", type=integer, help="the first factor")
+    parser.add_argument("b", type=integer, help="the second factor")
     options = parser.parse_args()
     try:
         with connect(MultiplierCore(options.modulus), port=options.port) as driver:

@@ -22,7 +22,9 @@ def _example(
         return core_on(board, design, preset)
 
     def add_options(parser: argparse.ArgumentParser) -> None:
-        add_design_options(parser, default_core=preset)
+        elsewhere = f" on {', '.join(boards)}; elsewhere, or with --device, the fastest that fits"
+        default_core = preset if name == preset else preset + elsewhere
+        add_design_options(parser, default_core=default_core, default_target="the board's")
 
     return Example(
         name=name, summary=summary, boards=boards, tuned=tuned, add_options=add_options, make=make, seed=seed

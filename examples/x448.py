@@ -18,8 +18,10 @@ _KEY_BYTES = 56
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    add_design_options(parser, default_core=_PROTECTED)
-    parser.add_argument("--plain", action="store_true", help="the core without side-channel protection")
+    add_design_options(
+        parser, default_core=_PROTECTED, default_curve="curve448", default_target="the board's, or ecp5"
+    )
+    parser.add_argument("--plain", action="store_true", help="take the core without side-channel protection")
 
 
 def _design(options: argparse.Namespace) -> Design:

@@ -19,7 +19,9 @@ PAGES = [
 def examples():
     """Today's, and those of the last release's manual that differ from them."""
     shown = set()
-    for page in [*PAGES, ROOT / "tests/release/manual.md"]:
+    # test_tutorials.py runs those of the tutorials.
+    guide = [page for page in PAGES if page.parent.name != "tutorials"]
+    for page in [*guide, ROOT / "tests/release/manual.md"]:
         for number, code in enumerate(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)):
             marks = [pytest.mark.large] if "ArrayDriver" in code else []
             if code not in shown:
@@ -43,7 +45,8 @@ def anchors(page):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_links(page):
+def test_links_as_plain_markdown(page):
+    """`./do docs` checks those of the built manual, the ones into the reference included."""
     links = re.findall(r"\]\((?!https?:|#amaranth_pairing\.)([^)#]*)#?([^)]*)\)", page.read_text("utf-8"))
     places = [(page.parent / (file or page.name), anchor) for file, anchor in links]
     assert [path for path, _ in places if not path.exists()] == []

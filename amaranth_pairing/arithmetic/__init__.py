@@ -1,4 +1,5 @@
-"""The units. Each is a frozen configuration that states its timing and bounds, and creates its hardware.
+"""Multipliers, reducers, adders and an inverter. Each is a frozen configuration that states its timing and
+bounds, has a bit-exact model, and creates its hardware. docs/arithmetic.md helps to choose one.
 
     config = MontgomeryMultiplier(modulus=1009, dsp_budget=8)
     print(config.latency, config.interval, config.model(3, 5))

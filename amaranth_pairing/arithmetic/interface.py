@@ -29,10 +29,34 @@ class AreaTerm(NamedTuple):
 
 
 class UnitComponent(wiring.Component):
-    """The ports of every unit: streams `i` and `o`, and `settings` if anything is loaded at run time.
+    """A base for the component of a unit of your own. It declares the ports that every unit has.
 
-    A core that waits for randomness stops its units by `EnableInserter`, which does not reach into an
-    `Instance`. So it also sets their attribute `hold`, which is then high while they must stand still.
+    Parameters
+    ----------
+    operand_widths : mapping
+        The name and width of each field of `i`.
+    result_width : int
+        The width of the field `value` of `o`.
+    setting_widths : mapping, optional
+        The name and width of each field of `settings`.
+    **others
+        Further members of the signature.
+
+    Members
+    -------
+    i : In(stream)
+        The operands.
+    o : Out(stream)
+        The result.
+    settings : In(struct)
+        What is loaded at run time. It exists only with `setting_widths`.
+
+    Attributes
+    ----------
+    hold : Value
+        High while the unit must stand still. A core that waits for randomness stops its units with
+        `EnableInserter`, which does not reach an `Instance`, so enable such a primitive only while this is
+        low. The core sets it before it elaborates the unit.
     """
 
     i: stream.Interface
@@ -59,6 +83,7 @@ class UnitComponent(wiring.Component):
         raise NotImplementedError
 
     def setting(self, name: str) -> Value:
+        """The field of the `settings` port with this name."""
         return Value.cast(cast("data.View[data.StructLayout]", self.settings)[name])
 
 
@@ -90,12 +115,19 @@ def add_unit(
 
 
 class UnitConfig(ABC):
-    """The base of everything that the wide datapath's list of units can hold.
+    """The base of the units of the wide datapath. docs/designs.md shows how to add your own.
 
     `create()` gives a component with a stream `i` and a stream `o` (field `value`). The datapath fills those
     fields of `i` that the component has: the operands `a` and `b`; the instruction's `a_shift`, `b_shift`,
     `subtract`, `wrap` and `take`; and a bit that is named as an instruction is, such as `test`. A unit of
     latency 0 must give 0 while it has nothing to do.
+
+    Attributes
+    ----------
+    modulus : int
+        The modulus that it works with.
+    operations : tuple of Opcode
+        The instructions that it offers. All must belong to one kind of unit.
     """
 
     modulus: int
@@ -112,19 +144,26 @@ class UnitConfig(ABC):
 
     @property
     @abstractmethod
-    def latency(self) -> int: ...
+    def latency(self) -> int:
+        """The cycles from the one that accepts operands to the one that offers their result."""
 
     @property
     @abstractmethod
-    def interval(self) -> int: ...
+    def interval(self) -> int:
+        """The initiation interval: the least number of cycles from one accepted operation to the next."""
 
     @property
     def dsp_count(self) -> int:
+        """DSP blocks. Synthesis may need fewer where a digit is tiny or a constant trivial."""
         return 0
 
     @abstractmethod
     def execute(self, instruction: Instruction, a: int, b: int, state: RunState) -> int:
-        """What an instruction makes of these register values, bit for bit."""
+        """The model of an instruction: its result for these register values, bit for bit.
+
+        `instruction.opcode` is the `Opcode`. `state` holds what units keep between instructions: the
+        `condition` bit, and the iterator `randomness`.
+        """
 
     @abstractmethod
     def create(self) -> wiring.Component:
@@ -137,7 +176,10 @@ class UnitConfig(ABC):
 
     @property
     def parts(self) -> tuple["UnitConfig", ...]:
-        """This unit, and those that it wraps."""
+        """This unit, and those that it wraps.
+
+        :meta private:
+        """
         return (self,)
 
 
@@ -151,6 +193,12 @@ class MultiplierConfig(UnitConfig):
 
     A multiplier whose modulus is loaded at run time also has an input `settings`, which must show the
     configuration's `settings` from before an operation is accepted until its result is taken.
+
+    Attributes
+    ----------
+    luts_a_bit, luts_a_block : (float, float)
+        The LUTs per bit of the modulus and per DSP block, each with four-input and with six-input LUTs.
+        `area` estimates from them whether a core fits a part. The defaults are on the high side.
     """
 
     operations = (Opcode.MUL,)
@@ -165,12 +213,12 @@ class MultiplierConfig(UnitConfig):
     @property
     @abstractmethod
     def radix(self) -> int:
-        """Montgomery's R, or 1 for plain residues."""
+        """Montgomery's R, or 1 for plain residues. It can depend on every parameter, so never assume it."""
 
     @property
     @abstractmethod
     def operand_bound(self) -> int:
-        """Operands must be below this."""
+        """Operands must be below this. `model` checks that, and the hardware does not."""
 
     @abstractmethod
     def result_bound(self, a_bound: int, b_bound: int) -> int:
@@ -190,7 +238,10 @@ class MultiplierConfig(UnitConfig):
 
     @property
     def area(self) -> list[AreaTerm]:
-        """An estimate of its LUTs: the adder tree behind each DSP block, and the width of everything else."""
+        """An estimate of its LUTs, from `luts_a_bit` and `luts_a_block`.
+
+        Each term has a `name`, an `amount`, and in `luts` the cost of one, with four and with six inputs.
+        """
         kind = type(self).__name__
         return [
             AreaTerm(f"{kind} bit", self.modulus.bit_length(), self.luts_a_bit),
@@ -198,11 +249,15 @@ class MultiplierConfig(UnitConfig):
         ]
 
     def by_words(self, word_width: int) -> Self | None:
-        """This multiplier, if it takes and gives such words by itself; see `compiler`'s `WordMultiplier`."""
+        """This multiplier, if it takes and gives such words by itself; see `compiler`'s `WordMultiplier`.
+
+        :meta private:
+        """
         return None
 
     @property
     def representation(self) -> Representation:
+        """How an operand stands for a residue: "plain", "montgomery" or "polynomial"."""
         return "plain" if self.radix == 1 else "montgomery"
 
     def encode(self, residue: int) -> int:
@@ -245,4 +300,8 @@ class SizedMultiplier(MultiplierConfig):
 
     @classmethod
     @abstractmethod
-    def sized(cls, demand: Demand) -> Self: ...
+    def sized(cls, demand: Demand) -> Self:
+        """The configuration that best meets a datapath's demand.
+
+        :meta private:
+        """

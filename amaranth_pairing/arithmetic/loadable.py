@@ -24,7 +24,7 @@ class LoadableModulus:
 
     @property
     def modulus_bits(self) -> int:
-        """Those of the widest modulus that it takes."""
+        """The bits of the widest modulus that it takes."""
         return self.modulus.bit_length() if self.width is None else self.width
 
     @property
@@ -34,10 +34,18 @@ class LoadableModulus:
 
     @property
     def setting_widths(self) -> dict[str, int]:
+        """The width of each field of the `settings` port.
+
+        :meta private:
+        """
         return dict.fromkeys(self.settings, self.modulus_bits)
 
     def with_modulus(self, modulus: int) -> Self:
-        """The same hardware with another modulus loaded: its `settings`, its bounds and its model."""
+        """The same hardware with another modulus loaded. It needs `loadable=True`.
+
+        To load that modulus, drive the `settings` port with the new configuration's `settings` while
+        nothing is in flight. From then on, use its bounds, its model and its encoding.
+        """
         if not self.loadable:
             raise InputError("with_modulus needs loadable=True")
         return dataclasses.replace(self, modulus=modulus, width=self.modulus_bits)

@@ -176,7 +176,7 @@ class PipelineConfig(ABC):
     @property
     @abstractmethod
     def interval(self) -> int:
-        """The least number of cycles from one accepted operation to the next."""
+        """The initiation interval: the least number of cycles from one accepted operation to the next."""
 
     @property
     @abstractmethod
@@ -184,6 +184,10 @@ class PipelineConfig(ABC):
 
     @property
     def setting_widths(self) -> dict[str, int]:
+        """The width of each field of the `settings` port.
+
+        :meta private:
+        """
         return {}
 
     @abstractmethod

@@ -1,4 +1,4 @@
-"""The `amaranth-pairing` command.
+"""The `amaranth-pairing` command, for calling from Python. docs/reference/cli.md has its options.
 
     amaranth-pairing run pairing --device arty_a7_35 --entries pairing
 
@@ -27,7 +27,10 @@ _COMMANDS = ("run", "precompile", "verify", "compile", "explore", "report", "exp
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run a command line and return its exit status."""
+    """Run a command line and return its exit status. A failure is printed, not raised.
+
+    `argv` holds the arguments after the program's name, and is by default the process's own.
+    """
 
     def dispatch() -> int:
         # Within `run_command`, so that Ctrl-C during the slow imports is handled too.

@@ -13,17 +13,28 @@ from amaranth_pairing.sim import ENGINE_NAMES
 
 def add_connection_options(parser: argparse.ArgumentParser) -> None:
     simulation = parser.add_argument_group("in simulation")
-    simulation.add_argument("--engine", choices=ENGINE_NAMES, help="default: the first that is installed")
-    simulation.add_argument("--vcd", metavar="FILE.vcd", type=_waveform_path, help="write a waveform")
+    simulation.add_argument(
+        "--engine", choices=ENGINE_NAMES, help="the simulator (default: the first of these that is installed)"
+    )
+    simulation.add_argument(
+        "--vcd", metavar="FILE.vcd", type=_waveform_path, help="write a waveform to this file"
+    )
 
     board = parser.add_argument_group("on a board")
-    board.add_argument("--port", metavar="DEVICE", help="its serial port, such as /dev/ttyUSB0")
-    board.add_argument("--baud", type=int, help=f"the rate it was built for (default: {DEFAULT_BAUD})")
+    board.add_argument(
+        "--port",
+        metavar="DEVICE",
+        help="the board's serial port, such as /dev/ttyUSB0. The board must have been built with the same "
+        "design (default: simulate)",
+    )
+    board.add_argument(
+        "--baud", type=int, help=f"the serial rate that the board was built for (default: {DEFAULT_BAUD})"
+    )
     board.add_argument(
         "--timeout",
         metavar="SECONDS",
         type=float,
-        help=f"how long to retry a request (default: {DEFAULT_TIMEOUT:g})",
+        help=f"how long to retry a request to the board (default: {DEFAULT_TIMEOUT:g})",
     )
 
 

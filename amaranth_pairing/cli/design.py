@@ -28,46 +28,67 @@ from amaranth_pairing.flow.exports.text import identifier
 from amaranth_pairing.flow.naming import fingerprint
 from amaranth_pairing.formulas import EntryPoint
 from amaranth_pairing.formulas.entries.selection import ENTRY_GROUPS, VERIFICATIONS
-from amaranth_pairing.targets import Device, FitError
+from amaranth_pairing.targets import TARGET_NAMES, Device, FitError
 
 _LONGEST_WORD = 24
+_USUAL_CURVES = (
+    "bls12-381; bn254 on programmable; bn258 on the few-DSP cores; the curve of an X448 or X25519 core"
+)
+CURVE_FORMS = "a name such as bn254, FAMILY:SEED such as bn:-0x29, or a curve file ending in .toml"
 
 
-def add_constraints(group: argparse._ActionsContainer, *budget_aliases: str) -> None:
-    """Those options that also narrow a sweep."""
+def add_constraints(
+    group: argparse._ActionsContainer, *budget_aliases: str, defaults: Mapping[str, str] | None = None
+) -> None:
+    """Those options that also narrow a sweep. `defaults` are for --help, where they are not the core's."""
+
+    def help_of(name: str, meaning: str) -> str:
+        default = (defaults or {}).get(name, "the core's")
+        return f"{meaning} (default: {default})"
+
     add = group.add_argument
-    add("--multiplier", metavar="KIND", type=str.lower, choices=MULTIPLIERS, help=", ".join(MULTIPLIERS))
-    add("--dsp-budget", *budget_aliases, metavar="N", type=_count, help="the most DSP blocks")
-    add(
-        "--entries",
-        metavar="LIST",
-        type=entry_names,
-        action="extend",
-        help=f"the work that is built in, with commas between: {', '.join(ENTRY_GROUPS)}, {VERIFICATIONS}, "
-        "or entry points",
+    kinds = help_of("multiplier", f"the modular multiplier: {', '.join(MULTIPLIERS)}")
+    add("--multiplier", metavar="KIND", type=str.lower, choices=MULTIPLIERS, help=kinds)
+    budget = help_of("dsp_budget", "the most DSP blocks that the multipliers may take")
+    add("--dsp-budget", *budget_aliases, metavar="N", type=_count, help=budget)
+    entries = help_of(
+        "entries",
+        f"the operations to build in, separated by commas: {', '.join(ENTRY_GROUPS)}, {VERIFICATIONS}, "
+        "or names of entry points. Fewer take less RAM",
     )
+    add("--entries", metavar="LIST", type=entry_names, action="extend", help=entries)
 
 
 def add_design_options(
-    parser: argparse.ArgumentParser, *, default_core: str = "balanced", image: bool = False
+    parser: argparse.ArgumentParser,
+    *,
+    default_core: str = "balanced",
+    default_curve: str = _USUAL_CURVES,
+    default_target: str = "the device's, or ecp5",
+    image: bool = False,
 ) -> None:
-    """Add the options that `Design.of` reads. `default_core` is for --help."""
+    """Add the options that `Design.of` reads. The defaults are for --help."""
     group = parser.add_argument_group("the design")
     add = group.add_argument
     add("--core", metavar="NAME|FILE.toml", help=f"a preset or a core file (default: {default_core})")
     add_constraints(group)
+    add("--curve", help=f"{CURVE_FORMS} (default: {default_curve})")
     add(
-        "--curve",
-        help="a name such as bn254, FAMILY:SEED, or a curve file ending in .toml (default: bls12-381; "
-        "bn254 on programmable; bn258 on the few-DSP cores; the curve of an X448 or X25519 core)",
+        "--target",
+        help=f"the FPGA family, which shapes the multipliers: {', '.join(TARGET_NAMES)} "
+        f"(default: {default_target})",
     )
-    add("--target", help="the FPGA family, which shapes the multipliers (default: the device's, or ecp5)")
-    add("--device", help="a board or a part that it must fit. Without --core, the fastest such design")
+    add(
+        "--device",
+        help="a board or a part that the design must fit. Without --core, the fastest design that fits is "
+        "chosen",
+    )
     if image:
         add(
             "--image",
             metavar="FILE",
-            help="microcode from `compile`, whose core and target become the defaults",
+            help="microcode from the compile command, in place of --curve and --entries. Its core and target "
+            "become the defaults",
         )
 
 

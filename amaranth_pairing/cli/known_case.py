@@ -15,7 +15,8 @@ def add_case_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--case",
         metavar="FILE",
-        help="with the image of your own program: the known answer's operands, as JSON",
+        help="with the --image of your own program: a JSON object with the operands on which its first entry "
+        "point is tested (default: 1, 2, 3 and so on)",
     )
 
 

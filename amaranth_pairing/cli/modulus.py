@@ -32,8 +32,10 @@ def given_modulus(options: argparse.Namespace) -> int | None:
 
 
 def add_multiplier_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("with --multiplier and no --core, the design is that multiplier alone")
-    group.add_argument("--modulus", metavar="N", help=f"{FORMS} (default: the prime of --curve)")
+    group = parser.add_argument_group(
+        "a single multiplier", "With --multiplier and no --core, the design is that multiplier alone."
+    )
+    group.add_argument("--modulus", metavar="N", help=f"its modulus, {FORMS} (default: the prime of --curve)")
 
 
 def single_multiplier(

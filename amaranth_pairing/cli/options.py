@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import os
 import sys
+import textwrap
 import traceback
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -21,12 +22,30 @@ _BROKEN_PIPE = 141
 _TERMINATED = 143
 
 
+class _HelpFormatter(argparse.HelpFormatter):
+    """Keeps a description's paragraphs, and never breaks a line within a name such as --dsp-budget."""
+
+    def _split_lines(self, text: str, width: int) -> list[str]:
+        return textwrap.wrap(" ".join(text.split()), width, break_on_hyphens=False)
+
+    def _fill_text(self, text: str, width: int, indent: str) -> str:
+        paragraphs = (self._split_lines(part, width - len(indent)) for part in text.split("\n\n"))
+        return textwrap.indent("\n\n".join(map("\n".join, paragraphs)), indent)
+
+
 class ArgumentParser(argparse.ArgumentParser):
-    """A parser whose complaint is a `UsageError`, and so one line."""
+    """A parser whose complaint is a `UsageError`, and so one line.
+
+    The manual's reference is generated from the help texts, which it reads as reStructuredText.
+    """
 
     # Set this on a command whose optional positional argument may follow an option, which argparse
     # otherwise rejects.
     intermixed = False
+
+    def format_help(self) -> str:
+        self.formatter_class = _HelpFormatter
+        return super().format_help()
 
     def parse_known_args(  # pyright: ignore[reportIncompatibleMethodOverride]
         self, args: Iterable[str] | None = None, namespace: argparse.Namespace | None = None

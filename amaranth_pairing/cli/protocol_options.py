@@ -20,7 +20,7 @@ from .design import Design, Job, add_design_options, choose
 
 
 def add_protocol_options(parser: argparse.ArgumentParser) -> None:
-    add_design_options(parser)
+    add_design_options(parser, default_curve="the input's; any other is refused")
     add_connection_options(parser)
 
 

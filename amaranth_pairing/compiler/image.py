@@ -49,11 +49,24 @@ def _describe_routine(routine: Routine) -> dict[str, object]:
 
 @dataclass(frozen=True)
 class Image:
-    """What `core.image` gives and `read_image` reads. `core.with_image` and `Driver.load` take one.
+    """A compiled program, with a record of the machine that it is for. docs/formats.md has its file format.
 
-    `core` and `target` name the core that it was compiled for, `description` has the options that compose
-    that core, and `machine` all that the microcode assumes of it. `entry_names` says which entry points it
-    has, and `built_in` which of them are the toolkit's own.
+    `core.image` gives one, and `read_image` reads one. `core.with_image` and `Driver.load` take one.
+
+    Attributes
+    ----------
+    core, target : str
+        The names that it was compiled with. `target` may be None.
+    description : mapping or None
+        The options that compose its core; None if a unit is a user's own.
+    machine : mapping
+        All that the microcode assumes of the core.
+    modulus : int
+        The program's modulus.
+    curve : Curve or None
+        The program's curve.
+    built_in : tuple of str
+        The names of those entry points that are the toolkit's own.
     """
 
     core: str
@@ -72,14 +85,17 @@ class Image:
 
     @property
     def entry_names(self) -> tuple[str, ...]:
+        """The names of its entry points, in order."""
         return tuple(entry.routine.name for entry in self.entries)
 
     @property
     def machine_identity(self) -> str:
+        """The first 16 hex digits of a hash of `machine`."""
         return checksum_of(dict(self.machine))[:16]
 
     @cached_property
     def checksum(self) -> str:
+        """The SHA-256 of its content, in hex. It detects damage, and is not a signature."""
         return checksum_of(self._content())
 
     def _content(self) -> dict[str, object]:
@@ -117,7 +133,10 @@ class Image:
         return json.dumps({**self._content(), "checksum": self.checksum}, indent=1).encode() + b"\n"
 
     def program_for(self, machine: Machine) -> Program:
-        """Raises `InputError` if it was compiled for another machine, and names what differs."""
+        """Raises `InputError` if it was compiled for another machine, and names what differs.
+
+        :meta private:
+        """
         own = {
             key: v for key, v in machine.describe().items() if key in self.machine or key not in UNRECORDED
         }

@@ -22,7 +22,10 @@ T = TypeVar("T")
 
 
 def read_image(path: str | os.PathLike[str]) -> Image:
-    """Raises `UsageError` if the file cannot be opened, and `InputError` if it is no whole image."""
+    """Read an image's file, of this release or an earlier one.
+
+    Raises `UsageError` if the file cannot be opened, and `InputError` if it is damaged or not an image.
+    """
     try:
         with open(os.fspath(path), "rb") as file:
             data = file.read(_MAX_FILE_BYTES + 1)

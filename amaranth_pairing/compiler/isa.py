@@ -126,6 +126,11 @@ class Row:
 
 
 class Opcode(enum.Enum):
+    """The instructions, for `UnitConfig.operations`.
+
+    Each member is a mnemonic from the table in docs/compiler.md in capitals, such as `Opcode.INVERT`.
+    """
+
     NOP = Row(0, "", "Nothing; it carries a wait that is too long for one instruction.")
     MUL = Row(1, "{d}, {a}, {b}", "d = a * b / R mod p.", Role.MULTIPLIER)
     ADD = Row(2, "{d}, {i}{a}, {j}{b}", "d = i * a + j * b mod p; i and j are powers of two.", Role.ADDER)

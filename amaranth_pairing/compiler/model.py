@@ -37,13 +37,19 @@ def _require_short(program: Program, start: Routine) -> None:
 def run_model(
     program: Program, entry_name: str, operands: Mapping[str, int], *, randomness: Iterable[int] = ()
 ) -> ModelRun:
-    """Run an entry point. `randomness` gives the values that its `random` instructions draw.
+    """Run an entry point on the instruction-level model: the encoded words, with the machine's timing.
+
+    `operands` has a number for each input slot, by name. `randomness` gives the values that `random`
+    instructions draw. The result has `outputs` (a number for each output slot, by name), `faults` (the
+    fault bits), `cycles`, and `writes`, which lists every register write.
 
     Raises
     ------
     InputError
-        If an operand is missing or does not fit a slot, if the run is longer than `MAX_MODEL_STEPS`, or if
-        the microcode breaks the machine's timing or a unit's bounds, at the instruction that it names.
+        If an operand is missing or does not fit a slot, or the run is longer than 2,000,000 instructions.
+        Also if the microcode breaks the machine's timing or a unit's bounds; it then names the instruction.
+    UsageError
+        If the program has no such entry point.
     """
     machine = program.machine
     entries = {entry.routine.name: entry for entry in program.entries}

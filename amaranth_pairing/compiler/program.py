@@ -80,7 +80,19 @@ class _Frame(NamedTuple):
 
 @dataclass(frozen=True)
 class Program:
-    """Microcode for one machine. The host may access `slots` slots. The `constants` are never written."""
+    """The microcode of a core, as `core.program` gives it. `run_model` and `draw_schedule` take one.
+
+    Attributes
+    ----------
+    words : tuple of int
+        The encoded instructions.
+    slots : int
+        How many slots the host may access.
+    constants : tuple of int
+        The values of the constant registers, which are never written.
+    registers_used : int
+        How many registers it needs in all.
+    """
 
     machine: Machine
     words: tuple[int, ...]
@@ -92,30 +104,50 @@ class Program:
 
     @property
     def initial_registers(self) -> list[int]:
+        """What the registers hold at power-up.
+
+        :meta private:
+        """
         return [0] * self.machine.first_constant(self.slots) + list(self.constants)
 
     @property
     def secret_slots(self) -> list[int]:
+        """The slots of the operands that any entry point calls secret.
+
+        :meta private:
+        """
         return sorted({entry.inputs[name] for entry in self.entries for name in entry.secrets})
 
     def secrets_of(self, entry: Entry) -> tuple[str, ...]:
-        """Operands of one name share a slot, so one that any entry point calls secret is so in all."""
+        """Operands of one name share a slot, so one that any entry point calls secret is so in all.
+
+        :meta private:
+        """
         secret_slots = self.secret_slots
         return tuple(name for name, slot in entry.inputs.items() if slot in secret_slots)
 
     @property
     def secret_entries(self) -> list[int]:
-        """The numbers of the entry points that have a secret operand."""
+        """The numbers of the entry points that have a secret operand.
+
+        :meta private:
+        """
         return [number for number, entry in enumerate(self.entries) if self.secrets_of(entry)]
 
     @cached_property
     def code(self) -> list[Step]:
-        """The words, decoded."""
+        """The words, decoded.
+
+        :meta private:
+        """
         return list(map(self.machine.encoding.decode, self.words))
 
     @cached_property
     def bodies(self) -> dict[Routine, list[Step]]:
-        """The code of each routine and entry point. Callees come before their callers."""
+        """The code of each routine and entry point. Callees come before their callers.
+
+        :meta private:
+        """
         routines = sorted((*self.routines, *(e.routine for e in self.entries)), key=lambda r: r.address)
         ends = [routine.address for routine in routines[1:]] + [len(self.words)]
         return {
@@ -124,7 +156,10 @@ class Program:
 
     @property
     def call_depth(self) -> int:
-        """How deep calls nest."""
+        """How deep calls nest.
+
+        :meta private:
+        """
         depths: dict[int, int] = {}
         for routine, body in self.bodies.items():
             calls = (step for step in body if step.control is Control.CALL)
@@ -132,7 +167,10 @@ class Program:
         return max(depths.values())
 
     def count(self, kinds_of: Callable[[Step], Counter[Kind]]) -> dict[Routine, Counter[Kind]]:
-        """For each routine, the sum over all that a pass issues. It reads each word once."""
+        """For each routine, the sum over all that a pass issues. It reads each word once.
+
+        :meta private:
+        """
         totals: dict[int, Counter[Kind]] = {}
         for routine, body in self.bodies.items():
             total = totals[routine.address] = Counter()
@@ -143,12 +181,19 @@ class Program:
         return {routine: totals[routine.address] for routine in self.bodies}
 
     def slot_usage(self) -> dict[Routine, SlotUsage]:
-        """The issue slots of one pass through each routine and entry point, its calls included."""
+        """How one pass through each routine and entry point uses its issue slots, calls included.
+
+        Each key has a `name`. Each value counts the slots that start a product (`products`), those that
+        only add or move values (`additions`), and those that start nothing (`idle`).
+        """
         counts = self.count(lambda step: Counter([step.use]) + Counter({Use.IDLE: step.wait}))
         return {routine: SlotUsage(*(count[use] for use in Use)) for routine, count in counts.items()}
 
     def issues(self, start: Routine) -> Iterator[Issue[Step]]:
-        """All that a run issues, whatever the data. The last is its return."""
+        """All that a run issues, whatever the data. The last is its return.
+
+        :meta private:
+        """
         pace, jump = self.machine.pace(), self.machine.jump_steps
         stack, named, step, address = [_Frame()], (), jump, start.address
         while stack:
@@ -186,7 +231,11 @@ class Program:
         return f"{time}, {routine.products} products, {routine.additions} additions"
 
     def listing(self) -> str:
-        """The microcode as text: the registers, then each instruction's address and step in its routine."""
+        """The microcode as text: the registers, then each routine with its cost and its instructions.
+
+        An instruction's line has its address and, after `@`, its time within the routine. A routine's
+        `floor` is a lower bound on its cycles: the time for which its products keep the multipliers busy.
+        """
         machine, lines = self.machine, list(self._header())
         routines = {routine.address: routine for routine in self.bodies}
         for routine, usage in self.slot_usage().items():

@@ -16,12 +16,19 @@ class RunState:
 
 
 class Gain(NamedTuple):
-    """The most that the positive factors of a sum may add up to, and the negative ones."""
+    """A limit on the sums of a `TermAdder`.
+
+    Attributes
+    ----------
+    positive, negative : int
+        The most that the positive factors of a sum may add up to, and the magnitudes of the negative ones.
+    """
 
     positive: int
     negative: int
 
     def allows(self, factors: Sequence[int]) -> bool:
+        """Whether a sum with these signed factors is within the limit."""
         positive = sum(factor for factor in factors if factor > 0)
         return positive <= self.positive and positive - sum(factors) <= self.negative
 

@@ -1,4 +1,5 @@
 """Whole cores. Each is a frozen description: a datapath, its units, a target, a curve and entry points.
+`get_core` makes one from a preset, and `compose` from a datapath. The guide is docs/designs.md.
 
     core = get_core("balanced", "bn254", "xc7", multiplier="word-serial", dsp_budget=11, entries=["pairing"])
     core = compose("fused", multiplier="montgomery", curve="bls12-381", target="xcup")

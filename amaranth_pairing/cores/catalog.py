@@ -103,6 +103,7 @@ PRESETS = {
     "few-dsp-serial": _few_dsp(7),
     **{name: preset for curve in MONTGOMERY_CURVES for name, preset in _ladders(curve).items()},
 }
+#: The names of the presets, which docs/cores.md compares.
 CORE_NAMES = tuple(PRESETS)
 
 
@@ -191,11 +192,19 @@ def get_core(
     entries: str | Sequence[str] | None = None,
     **parameters: Option,
 ) -> NamedCore:
-    """A preset or a core file, for a curve and an FPGA family, by default the ECP5.
+    """Describe a core, starting from a preset or a core file.
 
-    The other arguments are `compose`'s. Any that is given replaces the preset's or the file's.
-    The default curve is BN254 on `programmable`, bn258 on the few-DSP cores, and otherwise BLS12-381.
-    The X448 and X25519 cores have one curve each.
+    Parameters
+    ----------
+    name : str or path
+        One of `CORE_NAMES`, or a core file, whose name ends in ``.toml``.
+    curve : str, Curve or MontgomeryCurve, optional
+        The default is BN254 on ``programmable``, bn258 on the few-DSP cores, and otherwise BLS12-381.
+        The X448 and X25519 cores have one curve each.
+    target : str, optional
+        The FPGA family. The default is the core file's, or "ecp5".
+    multiplier, dsp_budget, entries, **parameters : optional
+        As for `compose`. Any that is given replaces the preset's or the file's.
 
     Raises
     ------
@@ -220,9 +229,22 @@ def build_core(
     entries: str | Sequence[str] = (),
     **options: Option,
 ) -> NamedCore:
-    """A preset's hardware with your own entry points, and beside them those of ours that `entries` names.
+    """Describe a preset's hardware with your own entry points. docs/programs.md says how to write them.
 
-    A curve can stand in the place of the modulus. `options` and the errors are as for `get_core`.
+    It raises the same errors as `get_core`.
+
+    Parameters
+    ----------
+    entry_points : EntryPoint or sequence of EntryPoint
+        Your program.
+    modulus : int, optional
+        A curve can stand in its place. It may be left out if an entry point or the core file names one.
+    core : str or path
+        A preset or a core file.
+    entries : str or sequence of str
+        The toolkit's entry points to build in beside yours. They need a curve.
+    target, curve, **options : optional
+        As for `get_core`. The core's image records them.
     """
     if isinstance(modulus, str | Curve | MontgomeryCurve):
         if curve is not None:
@@ -252,9 +274,15 @@ def _check_description(stored: Options) -> None:
 def core_from_image(
     image: Image, *, core: str | os.PathLike[str] | None = None, target: str | None = None, **options: Option
 ) -> NamedCore:
-    """The core that `image` was compiled for, or the given one, with that image for its program.
+    """The core that ``image`` was compiled for, with that image as its program.
 
-    Raises `InputError` if the image is for another machine, or for one with units of a user's own.
+    ``core``, ``target`` and ``options`` replace those that the image records, and are as for `build_core`.
+
+    Raises
+    ------
+    InputError
+        If the image is for other hardware, or for a core with a unit or a tile of your own. For such a
+        core, use `NamedCore.with_image`.
     """
     require_type("image", image, Image)
     target = image.target if target is None else target

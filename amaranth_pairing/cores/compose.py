@@ -82,28 +82,32 @@ def compose(
     entry_points: EntryPoint | Sequence[EntryPoint] | None = None,
     **parameters: Option,
 ) -> NamedCore:
-    """A core of your own composition. docs/composing.md has the parameters, and what suits what.
+    """Describe a core, starting from a datapath. docs/designs.md says how to choose its parts.
 
     Parameters
     ----------
     datapath : str
         "wide", "fused" or "serial".
     name : str, optional
-        What messages call it; by default its datapath.
+        What messages and file names call the core. The default is its datapath.
     multiplier : str or MultiplierConfig, optional
-        A kind such as "qpmm", which is then sized for the datapath, or a configuration, even your own.
+        A kind, which is then sized for the datapath, or a configuration, which may be your own. The default
+        is "montgomery" on the wide datapath, "qpmm" on the fused one and "systolic" on the serial one.
     dsp_budget : int, optional
         The most DSP blocks for all its multipliers together.
     curve, modulus : optional
-        One of them, unless the multiplier or the entry points say; by default BLS12-381.
-    target, tile : optional
-        The FPGA family, by default the ECP5; and another shape of DSP block than the family's.
-    entries : names, optional
-        The toolkit's entry points, or groups of them. Without `entry_points`, all the usual ones by default.
-    entry_points : sequence of EntryPoint, optional
-        Your own.
+        Give one of them, unless the multiplier or the entry points imply it. The default is BLS12-381.
+    target : str, optional
+        The FPGA family. The default is "ecp5".
+    tile : Tile, optional
+        A shape of DSP block to use in place of the family's.
+    entries : str or sequence of str, optional
+        The toolkit's entry points to build in, by name or by group. Without `entry_points`, the default is
+        "pairing", "products", "groups" and "verifications", or a Montgomery curve's function.
+    entry_points : EntryPoint or sequence of EntryPoint, optional
+        Your own entry points.
     **parameters
-        Those of the datapath, and of a multiplier that is given by its kind.
+        Those of the datapath and of the multiplier, which are listed below.
 
     Raises
     ------
@@ -111,6 +115,75 @@ def compose(
         If a name or a parameter is unknown.
     InputError
         If the multiplier cannot serve the datapath or the modulus, or a parameter is out of range.
+
+
+    .. rubric:: Parameters of the wide datapath
+
+    ``units``
+        Further units, as `UnitConfig` objects or by name: "logic", "inverter", "randomness", "scaler", or
+        one more "multiplier" or "adder". They replace a preset's, such as the inverter of ``balanced``.
+    ``multipliers``
+        How many multipliers take products in turn, from 1 (the default) to 32.
+    ``adders``
+        From 1 (the default) to 4. Each further adder has its own part of the instruction, two read ports
+        and a write port, so the register file grows with the square of their number.
+    ``adder``
+        "pipelined" (the default), "compact" or a configuration. The compact adder has the least latency,
+        but cannot compare, and so needs the "logic" unit.
+    ``terms``
+        How many terms the pipelined adder takes: 2 (the default), 4, 6, 8 or "auto". "auto" takes 2 for a
+        product in every 10 cycles or more, 4 down to every 3 cycles, 6 down to every 2, and otherwise 8.
+        More than two terms need a single pipelined adder, block RAM, a built-in modulus above 64 and a
+        multiplier of integers. Without those, or with ``plain_values``, "auto" is 2.
+    ``a_shift_bits``
+        The width of the shift by which the pipelined adder scales a term. The default is 1, or 2 if the
+        curve's constants call for it. Programs with constant factors of 4 and more gain from 2.
+    ``registers``
+        A power of two from 16 to 4,096. The default is 512, or 64 in distributed RAM, or 2,048 on a
+        loadable core for a BLS24 curve. A built-in program that needs more gets more.
+    ``distributed_ram``
+        If true, the registers are in LUTs, and forward a result to the next operand. It allows one adder.
+    ``holds_secrets``
+        If true, every operand is secret but a Montgomery curve's ``u``, every run ends with a wipe, and
+        the core has an ``abort`` port. The default is true on a Montgomery curve.
+    ``plain_values``
+        If true, values stay out of Montgomery form, so that the bits of a secret need not pass through the
+        multiplier. That costs two products for one. The default is true for a protected ladder.
+    ``loadable``
+        If true, the host loads the modulus and the program at run time. The default is false.
+    ``width``
+        On a loadable core, the bits of the widest modulus. Any odd modulus up to that works. The default
+        is 256, or the next multiple of 32 that holds the modulus.
+    ``instructions``
+        On a loadable core, the size of the instruction memory, a multiple of 256. The default is 16,384.
+        A program may be larger, up to 131,070 instructions and 64 entry points.
+
+    .. rubric:: Parameters of the fused datapath
+
+    ``inverters``
+        How many inverters the threads share. The default is 2.
+
+    .. rubric:: Parameters of the serial datapath
+
+    ``word_width``
+        The bits of a RAM word and of a processing element of the systolic multiplier: 32, 64 or 128.
+        The default is 64, or 32 on the iCE40.
+    ``queue_depth``
+        How many instructions the host's queue holds, up to 1,024. The default is 32, or 2 on the iCE40.
+        Only a core with the systolic multiplier has a queue.
+    ``ice40``
+        If true, the registers are in SPRAM, and the units are shaped for the iCE40. The default follows
+        the target.
+
+    .. rubric:: Parameters of a multiplier that is given by its kind
+
+    ``min_interval``
+        For "montgomery" and "digit-fold", the shortest initiation interval to build.
+    ``word_width``
+        For "systolic", the bits of a processing element.
+    ``pe_latency``
+        For "qpmm", the pipeline stages of a processing element, from 1 to 4 (the default). Fewer stages
+        shorten the latency and slow the clock.
     """
     kind = datapath_of(datapath)
     own = (entry_points,) if isinstance(entry_points, EntryPoint) else tuple(entry_points or ())
@@ -167,13 +240,27 @@ def compose(
     return core
 
 
+#: `compose` for the wide datapath. It takes the same keyword arguments.
 WideCore = functools.partial(compose, "wide")
+#: `compose` for the fused datapath. It takes the same keyword arguments.
 FusedCore = functools.partial(compose, "fused")
+#: `compose` for the serial datapath. It takes the same keyword arguments.
 SerialCore = functools.partial(compose, "serial")
 
 
 def ProgrammableCore(*, multipliers: int = 3, dsp_budget: int = 12, **options: Option) -> NamedCore:
-    """A wide core that loads its modulus and its program. Here `dsp_budget` is that of each multiplier."""
+    """Describe a wide core that loads its modulus and its program at run time.
+
+    Parameters
+    ----------
+    multipliers : int
+        How many word-serial multipliers take products in turn.
+    dsp_budget : int
+        The most DSP blocks for *each* multiplier. In `compose` and `get_core` it is for all together.
+    **options
+        The other arguments of `compose`, such as ``adders``, ``registers`` and ``instructions``.
+        ``width`` is 256 unless it is given.
+    """
     require_integer("multipliers", multipliers, 1)
     require_integer("dsp_budget", dsp_budget, 1)
     usual = {"name": "programmable", "multiplier": "word-serial", "width": DEFAULT_WIDTH, "loadable": True}

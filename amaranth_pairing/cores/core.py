@@ -34,12 +34,18 @@ def _netlist(unit: UnitConfig) -> str:
 
 @dataclass(frozen=True)
 class NamedCore:
-    """What `get_core`, `build_core` and `compose` give. Its microcode is compiled on first use.
+    """A core, as `get_core`, `build_core` and `compose` return it.
 
-    A core that is `given` an image runs that in place of the entry points of its description.
+    Its microcode is compiled when `info`, `program`, `image` or `create` first needs it.
+
+    Attributes
+    ----------
+    description : Description
+        The options that it was made from.
     """
 
     description: Description
+    # An image to run in place of the description's entry points.
     given: Image | None = field(default=None, hash=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -50,11 +56,15 @@ class NamedCore:
 
     @cached_property
     def machine(self) -> Machine:
-        """The datapath and its units, as the compiler sees them. A large program may add registers."""
+        """The datapath and its units, as the compiler sees them. A large program may add registers.
+
+        :meta private:
+        """
         return self.description.datapath.machine(self.description)
 
     @property
     def multiplier(self) -> MultiplierConfig:
+        """The multiplier's configuration as sized for this core, with its timing and its radix."""
         return cast(MultiplierConfig, (self.program.machine if self.given else self.machine).multiplier)
 
     @property
@@ -64,6 +74,7 @@ class NamedCore:
 
     @property
     def target(self) -> Target | None:
+        """The FPGA family, or None if `compose` was given none, in which case the units suit the ECP5."""
         return self.description.target
 
     @property
@@ -84,12 +95,12 @@ class NamedCore:
 
     @property
     def entry_points(self) -> tuple[EntryPoint, ...]:
-        """The user's, and then the toolkit's. A core that is given an image has none to compile."""
+        """Your entry points, and then the toolkit's. A core that runs an image has none to compile."""
         return () if self.given else self.description.entry_points + self._selected
 
     @property
     def built_in(self) -> tuple[str, ...]:
-        """The names of those entry points that are the toolkit's own. A user's may have any name."""
+        """The names of those entry points that are the toolkit's own. Yours may have any name."""
         return self.given.built_in if self.given else tuple(entry.name for entry in self._selected)
 
     @cached_property
@@ -129,7 +140,7 @@ class NamedCore:
 
     @cached_property
     def program(self) -> Program:
-        """The microcode."""
+        """The compiled microcode. Its ``listing()`` is that code as text, with each routine's cycles."""
         return self.description.datapath.accept(self._compile(), self.description)
 
     @cached_property
@@ -153,7 +164,7 @@ class NamedCore:
         )
 
     def with_image(self, image: Image) -> "NamedCore":
-        """This core with the program of `image`. Raises `InputError` if that is for another machine."""
+        """This core with the program of ``image``. Raises `InputError` if that is for other hardware."""
         if not isinstance(image, Image):
             raise UsageError(
                 f"an Image, such as core.image or read_image give, is needed, not {type(image).__name__}"
@@ -164,6 +175,7 @@ class NamedCore:
 
     @property
     def info(self) -> CoreInfo:
+        """What a host needs to drive the core: its entry points, slots, lanes and identity."""
         return self._info
 
     @cached_property
@@ -189,17 +201,22 @@ class NamedCore:
 
     @cached_property
     def load_plan(self) -> LoadPlan:
-        """The words that put its program into a core that `loads` one."""
+        """The words that put its program into a loadable core.
+
+        ``load_plan.whole()`` lists the transfers in order, each with a load ``address`` and its ``words``.
+        docs/interfaces.md has the protocol. Raises `UsageError` if the program is built in.
+        """
         if not self.info.loads:
             raise UsageError(f"the {self.info.name} core has its program built in")
         return cast(Wide, self.description.datapath).load_plan(self.program)
 
     @property
     def cache_key(self) -> str:
+        """Text that changes whenever the hardware that `create` gives does."""
         foreign = map(_netlist, self._foreign_units)
         hardware = (self.description.datapath, self.description.family, self.program.machine, self.info)
         return digest(source_digest(*_SOURCES), repr(hardware), dump_program(self.program), *foreign)
 
     def create(self) -> CoreComponent:
-        """A new component with the ports of a `CoreSignature` to match `info`, under the name `host`."""
+        """A new component in the ``sync`` domain. Its ``host`` has a `CoreSignature` to match `info`."""
         return self.description.datapath.create(self.program, self.description)

@@ -1,4 +1,4 @@
-"""A core's description as a TOML file. docs/cli.md has the format.
+"""A core's description as a TOML file. docs/formats.md has the format.
 
 A file that one release reads must give the same design in every later one. It is only data: nothing in
 it is run, and it names no other file.
@@ -167,9 +167,15 @@ def core_file_bytes(core: NamedCore) -> bytes:
 
 
 def write_core_file(core: NamedCore, path: str | os.PathLike[str]) -> None:
-    """Store a core's description, from which `get_core(path)` and `--core` make the same core.
+    """Store a core's description, from which `get_core` and ``--core`` make the same core.
 
-    Raises `UsageError` if the core has units or entry points of your own, or `path` cannot be written.
+    docs/formats.md has the format.
+
+    Raises
+    ------
+    UsageError
+        If the core has an image, or units or entry points of your own; or if ``path`` does not end in
+        ``.toml`` or cannot be written.
     """
     if not is_core_file(os.fspath(path)):
         raise UsageError(f"a core file's name must end in .toml, unlike {os.fspath(path)!r}")

@@ -58,15 +58,25 @@ class Datapath(ABC):
 
 @dataclass(frozen=True, kw_only=True)
 class Description:
-    """`compose` makes one, and its docstring explains the fields.
+    """The options that a core was made from, as a frozen value. It is a `NamedCore`'s ``description``.
 
-    `tuning` has the parameters of a multiplier that is given by its kind.
+    Attributes
+    ----------
+    name, multiplier, dsp_budget, tile, entries, entry_points
+        As `compose` was given them, with the defaults filled in.
+    target : Target or None
+        The FPGA family, if one was named.
+    modulus : int
+        The modulus, which is the curve's prime if there is a curve.
+    curve : Curve, MontgomeryCurve or None
+        None for a bare modulus.
     """
 
     name: str
     datapath: Datapath
     multiplier: str | MultiplierConfig
     dsp_budget: int | None = None
+    # The parameters of a multiplier that is given by its kind.
     tuning: tuple[tuple[str, int], ...] = ()
     target: Target | None = None
     tile: Tile | None = None
@@ -77,26 +87,36 @@ class Description:
 
     @property
     def family(self) -> Target:
-        """What the units are shaped for."""
+        """What the units are shaped for.
+
+        :meta private:
+        """
         target = self.target or DEFAULT_TARGET
         return dataclasses.replace(target, tile=self.tile) if self.tile else target
 
     def demand(self) -> Demand:
-        """What the description asks of its multiplier. A datapath adds its own wishes."""
+        """What the description asks of its multiplier. A datapath adds its own wishes.
+
+        :meta private:
+        """
         return Demand(
             modulus=self.modulus, target=self.family, dsp_budget=self.dsp_budget, tuning=dict(self.tuning)
         )
 
     def multiplier_for(self, demand: Demand) -> MultiplierConfig:
-        """One of the named kind, sized to the demand; or the one that was given, as it is."""
+        """One of the named kind, sized to the demand; or the one that was given, as it is.
+
+        :meta private:
+        """
         if isinstance(self.multiplier, str):
             return multiplier_kind(self.multiplier).sized(demand)
         return self.multiplier
 
     def describe(self) -> Mapping[str, Stored] | None:
-        """The options from which `compose` makes this hardware again, given the curve or the modulus.
+        """The arguments from which `compose` makes this hardware again, given the curve or the modulus.
 
-        Core files and images store them. There are none if a unit or the tile is an object of the user's.
+        Core files and images store them. The result is None if the multiplier or a unit was given as a
+        configuration, or if there is a ``tile``.
         """
         defaults = type(self.datapath)().describe()
         options: dict[str, Parameter] = {

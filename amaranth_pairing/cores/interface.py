@@ -54,52 +54,67 @@ class CoreInterface(wiring.PureInterface):
 class CoreSignature(wiring.Signature):
     """The ports of a core, seen from the core.
 
-    Operands and results are plain integers in numbered slots, moved a 32-bit word at a time, least
-    significant word first. While `busy`, `start` and `write` are ignored and reads give 0. So are
-    accesses to a slot, word or entry point that the core does not have. A core may also ignore writes to
+    Operands and results are plain integers in numbered slots. They move a 32-bit word at a time, least
+    significant word first. While ``busy`` is high, ``start`` and ``write`` are ignored and reads give 0. The
+    same holds for a slot, word or entry point that the core does not have. A core may also ignore writes to
     the slots of its results, slot 0 among them.
 
-    The slot of a secret operand reads as 0. A run that takes one ends with a wipe of it and of every
-    intermediate value. A reset then wipes the results too, and the core is `busy` until that is done.
+    The slot of a secret operand reads as 0. A run that takes one ends with a wipe of that operand and of
+    every intermediate value. A reset then wipes the results too, and the core is busy until that is done.
+
+    Parameters
+    ----------
+    lanes : int
+        With more than one, there are the ports ``lane`` and ``bank``.
+    queue : bool
+        Adds ``queue``, for a core with an instruction queue.
+    secrets : bool
+        Adds ``abort``, for a core with ``holds_secrets``.
+    random : bool
+        Adds ``random`` and ``starved``, for a core that draws randomness.
+    loads : bool
+        Adds ``starved`` and the ports from ``load`` on, for a core that loads its program.
 
     Members
     -------
     slot, word : In
-        Which word `write` and `read` mean.
+        The address of a ``write`` or a ``read``.
     write, write_data : In
-        Store `write_data` in this cycle. One write a cycle is accepted; `start` or `read` may follow
-        in the next.
+        Store ``write_data`` in this cycle. One write is accepted per cycle, and ``start`` or ``read`` may
+        follow in the next.
     read : In
-        Pulse to read. Wait for `read_valid` before the next read or `start`.
+        Pulse to read. Wait for ``read_valid`` before the next read or start.
     read_valid, read_data : Out
-        Every `read` is answered by one pulse, a few cycles later.
+        Every read is answered by one pulse, a few cycles later.
     start, entry : In
-        Pulse `start` to run entry point number `entry`.
+        Pulse ``start`` to run entry point number ``entry``.
     busy : Out
-        High from the cycle after `start` until the results can be read. An operation's cycle count
-        is the number of cycles for which `busy` is high.
+        High from the cycle after ``start`` until the results can be read. An operation's cycle count
+        is the number of cycles for which it is high.
     faults : Out
-        Why the last operation refused its input, one bit a reason; 0 if it did not. Valid when not `busy`.
-        Slot 0 holds the same word.
-    lane, bank : In, only with more than one lane
-        Such a core runs an entry point on all its lanes at once, and each lane has two banks of slots.
-        These two ports complete the address of a `write` or `read`, and `bank` also tells `start` which
-        bank to run on. The other bank stays open to the host while the core is `busy`. `faults` is
-        that of lane 0; read slot 0 for the others.
-    queue : In(stream), only on a core with an instruction queue
-        Instructions on slots, which run in order and keep the core `busy`. One that comes while an entry
+        Why the last operation refused its input, with one bit per reason, or 0 if it did not. It is valid
+        while ``busy`` is low. Slot 0 holds the same word.
+    lane, bank : In
+        A core with several lanes runs an entry point on all of them at once, and each lane has two banks of
+        slots. These ports complete the address of a write or a read, and ``bank`` also tells ``start`` which
+        bank to run on. The other bank stays open to the host while the core is busy. ``faults`` is that of
+        lane 0, so read slot 0 for the others.
+    queue : In(stream)
+        Instructions on slots, which run in order and keep the core busy. One that comes while an entry
         point starts or runs is dropped.
-    abort : In, only on a core that `holds_secrets`
-        Pulse to stop the operation, if there is one, and wipe its operands and results. It sets the last
-        fault bit. Such a core is `busy` while it wipes, which it also does after a reset.
-    random, starved : In(stream) and Out, only on a core that draws randomness
-        Random words, taken only while it computes. It stands still, with `starved` high, while it lacks any.
-    load, load_address : In, only on a core that loads its program
-        Pulse `load` to store `write_data` at an address of `wide.load_map`. While `busy`, it is ignored
-        unless the core `wants` a segment. Such a core has `starved` too, which is high while it lacks one.
-    wants, segment : Out, on the same cores
+    abort : In
+        Pulse to stop the operation, if there is one, and to wipe its operands and results. It sets the last
+        fault bit. The core is busy while it wipes, which it also does after a reset.
+    random : In(stream)
+        Random words, which the core takes only while it computes.
+    starved : Out
+        High while the core stalls for lack of random words or of a segment of its program.
+    load, load_address : In
+        Pulse ``load`` to store ``write_data`` at a load address, which docs/interfaces.md lists. A busy
+        core ignores it unless ``wants`` is high.
+    wants, segment : Out
         The core has stopped, and goes on when this segment of its program has been loaded.
-    program_id : Out, on the same cores
+    program_id : Out
         The identity of the loaded program. Loading 0 there ends an operation and begins a load. It stays 0,
         and nothing starts, until a load ends that has lost no word to a reset or a busy core.
     """
@@ -146,7 +161,13 @@ class CoreSignature(wiring.Signature):
 
 
 class CoreComponent(wiring.Component):
-    """A core's hardware. A subclass passes `{"host": Out(CoreSignature(...))}` to `__init__`."""
+    """A core's hardware. A subclass passes ``{"host": Out(CoreSignature(...))}`` to ``__init__``.
+
+    Members
+    -------
+    host : Out(CoreSignature)
+        The host interface.
+    """
 
     host: CoreInterface
 
@@ -156,12 +177,28 @@ class CoreComponent(wiring.Component):
 
 @dataclass(frozen=True)
 class EntryInfo:
-    """One entry point. `inputs` and `outputs` map names to slots; `faults[n]` explains bit `n`.
+    """What a host needs to know to run one entry point.
 
-    `cycles` is the compiler's count, good for time-outs; reported cycles are counted on the RTL.
-    `floor` is the number of products times the multiplier's interval. `random_words` is how many it draws.
-    One that is not `resident` has code that is not in memory after configuration, which a host must supply.
-    `secrets` are the inputs that read as 0. With any, the run ends with a wipe, which `cycles` includes.
+    Attributes
+    ----------
+    name : str
+        Such as "pairing".
+    number : int
+        The value for the ``entry`` port.
+    inputs, outputs : dict of str to int
+        The slot of each operand and of each result, by name.
+    faults : tuple of str
+        The meaning of each fault bit, from bit 0 up.
+    cycles : int
+        The compiler's count, which is good for time-outs. A driver reports the cycles counted on the RTL.
+    floor : int
+        A lower bound on the cycles, which is how long its products keep the multipliers busy.
+    random_words : int
+        How many random 32-bit words a run draws.
+    resident : bool
+        False if some of its code is not in memory after configuration, so that a host must supply it.
+    secrets : tuple of str
+        The operands that read as 0. If there are any, a run ends with a wipe, which ``cycles`` includes.
     """
 
     name: str
@@ -180,11 +217,30 @@ class EntryInfo:
 class CoreInfo:
     """What a host needs to know to drive a core.
 
-    `identity` is a 64-bit hash of the machine and its microcode. `operand_words` is the size of a slot.
-    `lanes` is how many cases one start computes. `queue_depth` is 0 on a core without an instruction queue.
-    A core that `holds_secrets` takes every run for a secret one, and has a port to abort it.
-    `wipe_cycles` is the longest for which a core stays busy after an abort or a reset.
-    A core that `loads` its program has an `identity` of the hardware alone.
+    Attributes
+    ----------
+    name : str
+        What messages call the core.
+    identity : int
+        A 64-bit hash of the hardware and its microcode, or on a loadable core of the hardware alone.
+    modulus : int
+        The modulus of its arithmetic.
+    operand_words : int
+        The size of a slot, in 32-bit words.
+    slots : int
+        How many slots the host can address.
+    entries : tuple of EntryInfo
+        The entry points, in the order of their numbers.
+    lanes : int
+        How many cases one start computes.
+    queue_depth : int
+        The size of the instruction queue, or 0 if there is none.
+    holds_secrets : bool
+        Whether the core treats every run as secret, and has an ``abort`` port.
+    loads : bool
+        Whether the host can load another program.
+    wipe_cycles : int
+        The most cycles for which the core stays busy after an abort or a reset.
     """
 
     name: str
@@ -200,6 +256,7 @@ class CoreInfo:
     wipe_cycles: int = 0
 
     def entry(self, name: str) -> EntryInfo:
+        """The entry point of that name. Raises `UsageError` if the core has none."""
         for entry in self.entries:
             if entry.name == name:
                 return entry
@@ -210,10 +267,15 @@ class CoreInfo:
 
 
 class Core(Protocol):
-    """A core's configuration. Reading it elaborates nothing."""
+    """What the buses, the simulators and the drivers need of a core. `NamedCore` implements it.
+
+    Reading its properties elaborates no hardware.
+    """
 
     @property
-    def info(self) -> CoreInfo: ...
+    def info(self) -> CoreInfo:
+        """What a host needs to drive the core."""
+        ...
 
     @property
     def cache_key(self) -> str:
@@ -221,5 +283,5 @@ class Core(Protocol):
         ...
 
     def create(self) -> CoreComponent:
-        """A new component in the `sync` domain whose `host` has a `CoreSignature` to match `info`."""
+        """A new component in the ``sync`` domain. Its ``host`` has a `CoreSignature` to match `info`."""
         ...

@@ -1,4 +1,4 @@
-"""Pairing-friendly curves, derived from their seeds. Everything here is plain integers.
+"""Pairing-friendly curves, derived from their seeds. All values are plain integers. See docs/curves.md.
 
     curve = get_curve("bls12-381")  # or by its seed, as in "bn:-0x29", or a file's path
     print(curve.p, curve.r, curve.g1, curve.g2)

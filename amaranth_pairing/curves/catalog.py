@@ -136,6 +136,7 @@ _PRESETS = {
     "gmt8-544": _Preset("GMT8", 2**64 - 2**54 + 2**37 + 2**32 - 4, a=2, i2=5, xi=(0, 1)),
 }
 
+#: The names of the preset curves, for `get_curve`.
 CURVE_NAMES = tuple(_PRESETS)
 
 # Keyed without case or separators.
@@ -144,6 +145,9 @@ _SPELLINGS = {name.replace("-", ""): name for name in _PRESETS} | {"bn128": "bn2
 
 def get_curve(name: str | os.PathLike[str]) -> Curve:
     """A preset such as `bls12-381`, a `FAMILY:SEED` such as `bn:-0x29`, or the path of a curve file.
+
+    Case, hyphens and underscores in a preset's name do not matter. `bn128` and `alt_bn128` mean `bn254`.
+    A seed is decimal, `0x` hex, or a sum of those and powers of 2, such as `-2^32 + 2^28 + 2^12`.
 
     Raises `UsageError` for an unknown name or a file that cannot be opened, and `InputError` for a seed
     or a file that gives no curve.

@@ -39,10 +39,39 @@ def _find_tower(
 
 @dataclass(frozen=True)
 class Curve:
-    """y^2 = x^3 + ax + b over Fp, where a or b is 0. Make one with `get_curve` or `from_seed`.
+    """A pairing-friendly curve y^2 = x^3 + ax + b over Fp. Make one with `get_curve` or `from_seed`.
 
-    G1 is its subgroup of order r. G2 is that of y^2 = x^3 + twist_a*x + twist_b over Fp2, or over Fp4 for
-    BLS24. A D-type twist divides the coefficients by xi, and an M-type one multiplies them.
+    G1 is its subgroup of order r. G2 is that of the twist y^2 = x^3 + twist_a*x + twist_b over Fp2, or over
+    Fp4 for BLS24. An element of either field is a tuple of integers, laid out as docs/curves.md says.
+
+    Attributes
+    ----------
+    name : str
+        A preset's name, or by default `family:seed`.
+    family : str
+        "BN", "BLS12", "BLS24" or "GMT8".
+    seed : int
+        The number at which the family's polynomials give p and r.
+    p, r : int
+        The prime of the field, and the prime order of G1, G2 and GT.
+    a, b : int
+        The curve's coefficients. b is 0 on GMT8, and a is 0 on the others.
+    i2 : int
+        The square of i, which defines Fp2.
+    v2 : tuple or None
+        On BLS24, the square of v, which defines Fp4 over Fp2.
+    xi : tuple
+        The element of the twist's field that defines the twist and the field of pairing values.
+    twist_type : str
+        "D" if the twist divides a and b by xi, and "M" if it multiplies them.
+    tower
+        The extension fields, as `formulas.Fp2` and `formulas.Fp4` take them.
+    trace : int
+        The trace of Frobenius: the curve has p + 1 - trace points.
+    loop_parameter : int
+        The signed length of the Miller loop: 6 * seed + 2 on BN, and the seed on the others.
+    g1_cofactor, g2_cofactor : int
+        The number of points on the curve and on the twist, divided by r.
     """
 
     name: str
@@ -79,9 +108,31 @@ class Curve:
         g1: Sequence[int] | None = None,
         g2: Sequence[int] | None = None,
     ) -> Curve:
-        """Derive a "BN", "BLS12", "BLS24" or "GMT8" curve. Choices left out get the smallest that works.
+        """Derive a "BN", "BLS12", "BLS24" or "GMT8" curve from its seed.
 
-        Raises `InputError` if the seed or a choice is unsuitable, and `UsageError` for an unknown family.
+        The keywords fix choices, to match another implementation. Each one is checked, and the twist type
+        follows from them. The defaults are part of the curve file's format, so they never change.
+
+        Parameters
+        ----------
+        a, b : int, optional
+            `b`, or `a` for GMT8. By default the smallest positive one that gives the right group order.
+        i2 : int, optional
+            By default the first non-square of -1, -2, ...
+        xi, v2 : (c0, c1), optional
+            `xi`, or `v2` for BLS24. By default the first of i, 1 + i, 2 + i, ... that is neither a square
+            nor a cube; for GMT8, the first that is not a square.
+        g1, g2 : sequence of int, optional
+            The generators. By default the cofactor times the first point with x = 1, 2, ... (and the
+            smaller y) that does not give infinity.
+
+        Raises
+        ------
+        InputError
+            If p is not an integer, p or r is composite, p has more than 2,048 bits, r has fewer than 8, or
+            a choice is unsuitable. The curve's security is not judged.
+        UsageError
+            If the family is unknown.
         """
         polynomials = get_family(family)
         if not isinstance(seed, int):
@@ -127,11 +178,12 @@ class Curve:
 
     @property
     def twist_degree(self) -> int:
+        """6, or 4 on GMT8."""
         return self.tower.twist_degree
 
     @property
     def embedding_degree(self) -> int:
-        """k: a pairing value has this many coefficients."""
+        """k, the number of coefficients of a pairing value."""
         return self.tower.degree * self.twist_degree
 
     def _twisted(self, coefficient: int) -> Flat:
@@ -140,14 +192,16 @@ class Curve:
 
     @cached_property
     def twist_a(self) -> Flat:
+        """The coefficient of x in the twist's equation."""
         return self._twisted(self.a)
 
     @cached_property
     def twist_b(self) -> Flat:
+        """The constant term of the twist's equation."""
         return self._twisted(self.b)
 
     def is_same_as(self, other: Curve) -> bool:
-        """A curve file may give the same curve another name and other generators."""
+        """Whether the two are the same curve, apart from their names and generators."""
         return (self.seed, self.b, self.tower) == (other.seed, other.b, other.tower)
 
     def coordinates(self, point: Literal["P", "Q"]) -> tuple[str, ...]:
@@ -169,7 +223,10 @@ class Curve:
         return self._g2 or self.group(2).find_generator()
 
     def group(self, number: int) -> Group:
-        """G1 or G2, for checks on the host."""
+        """G1 or G2, by its number, for checks on the host.
+
+        `point in curve.group(1)` tests membership. It multiplies by r, in variable time.
+        """
         if number not in (1, 2):
             raise UsageError(f"the groups are 1 and 2, not {number!r}")
         tower = self.tower
@@ -179,11 +236,17 @@ class Curve:
         }[number]
 
     def frobenius(self, power: int) -> tuple[Flat, ...]:
-        """The constants c[j] with (w^j)^(p^power) = c[j] * w^j."""
+        """The constants c[j] with (w^j)^(p^power) = c[j] * w^j.
+
+        :meta private:
+        """
         return self.tower.frobenius(power)
 
     def twist_frobenius(self, power: int) -> tuple[Flat, Flat]:
-        """(cx, cy) such that (cx * x^(p^power), cy * y^(p^power)) is p^power times (x, y) on G2."""
+        """(cx, cy) such that (cx * x^(p^power), cy * y^(p^power)) is p^power times (x, y) on G2.
+
+        :meta private:
+        """
         (cx, cy), one = self.frobenius(power)[2:4], self.tower.embed(1)
         return (cx, cy) if self.twist_type == "D" else (self.tower.div(one, cx), self.tower.div(one, cy))
 
@@ -193,6 +256,8 @@ class Curve:
 
         Scaling by (c^2, c^3) multiplies b by c^6. The sixth powers have only six cosets, so it can turn
         the Fp factor of b/xi = b/norm(xi) * adjugate(xi) into a small integer.
+
+        :meta private:
         """
         tower, p = self.tower, self.p
         twist_3b = tower.scale(self.twist_b, 3)

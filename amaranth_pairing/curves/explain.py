@@ -12,10 +12,11 @@ from .curve import Curve
 def explain_point(
     curve: Curve, which: Literal["P", "Q"], coordinates: Sequence[int], *, first_half: str = "real"
 ) -> str | None:
-    """A clause such as "it lies on bn254n" for a point that is not on `curve`.
+    """Guess why a point is not on `curve`, for an error message: a clause such as "it lies on bn254n".
 
-    None if the point is on `curve`, or if neither another preset nor swapped Fp2 halves account for it.
-    `first_half` is the one that the user's own encoding puts first.
+    It returns None if the point is on `curve`, or if neither another preset nor swapped Fp2 halves account
+    for it. `which` is "P" for G1 or "Q" for G2. `first_half` names the half of an Fp2 element that the
+    user's own encoding puts first.
     """
     if which not in ("P", "Q"):
         raise UsageError(f'a point is "P" or "Q", not {which!r}')

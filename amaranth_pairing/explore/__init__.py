@@ -1,4 +1,4 @@
-"""The design space: the fastest core for a part, and sweeps of time against area.
+"""The design space: the fastest core for a part, and sweeps of time against area (docs/explore.md).
 
     core = fit("arty_a7_35", curve="bls12-381", entries=["bls"])
     core = build("wide-montgomery min_interval=5", curve="bn254", target="xc7")

@@ -96,6 +96,11 @@ def build(
 ) -> NamedCore | MultiplierConfig:
     """The design that a row of a sweep names: a core for a `curve`, or a multiplier for a `modulus`.
 
+    A core's name is ``DATAPATH-MULTIPLIER``, or ``DATAPATH`` for its default multiplier, and a multiplier's
+    is its kind. Parameters follow, as in ``"serial-word-serial dsp_budget=8"``. The core has the entry points
+    that `entries` names. A multiplier comes as its configuration, with ``canonical=False`` where it has that
+    choice.
+
     Raises
     ------
     UsageError

@@ -252,11 +252,25 @@ def fit(
     dsp_budget: int | None = None,
     cores: int | None = None,
 ) -> NamedCore:
-    """The fastest core that a board or a part holds with its serial link, as `--device` chooses it.
+    """The fastest core that a board or a part holds with its serial link, as ``--device`` chooses it.
 
-    Without `entries` it has all the usual entry points if it has the room, and otherwise only `pairing`.
-    `multiplier` and `dsp_budget` narrow the choice. With `cores`, an array of that many must fit.
-    The first call takes seconds, and its choice is cached.
+    docs/designs.md says how the choice is made. The first call takes seconds, and its choice is cached.
+
+    Parameters
+    ----------
+    device
+        A part, or a name that `amaranth_pairing.flow.find_device` knows.
+    curve
+        A curve, or anything that ``--curve`` takes.
+    entries
+        The entry points or groups to build in. By default the core has all the usual ones if they fit.
+        Failing that it goes without ``verifications``, or has only ``pairing``.
+    multiplier
+        Try only this kind of multiplier.
+    dsp_budget
+        The most DSP blocks that a core may take.
+    cores
+        An array of this many cores must fit.
 
     Raises
     ------

@@ -82,16 +82,24 @@ class Question:
 
 @dataclass(frozen=True)
 class Sweep:
-    """The content of `sweep.json`.
+    """The content of ``sweep.json``, as `read_sweep` gives it. docs/formats.md describes the file.
 
     Attributes
     ----------
-    toolkit
-        A hash of the source that made the figures.
+    question
+        What was swept: its `curve`, `family`, `curve_identity`, `modulus`, `target`, `device`, `limits`,
+        `entries` and `multiplier`.
+    points
+        One for each design, with its name in `design`. Its `estimated`, `compiled` and `synthesised` figures,
+        and the reason why it was `refused`, are each None if there are none.
     curve_argument
         What `build` takes for the curve: its name, or the path of its file.
-    luts_a_dsp, mhz
-        The weight of a DSP block in the area, and the clock that is assumed for times.
+    luts_a_dsp
+        The weight of a DSP block in the area, in LUTs.
+    mhz
+        The clock that is assumed for times.
+    toolkit
+        A hash of the source that made the figures.
     written
         The hashes of the other files that were written with it.
     """

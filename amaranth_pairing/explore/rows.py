@@ -21,7 +21,7 @@ _LIKE_WIDTH = 0.02
 
 @dataclass(frozen=True, kw_only=True)
 class Row:
-    """One design. docs/explore.md describes the fields, which are the columns of `sweep.csv`."""
+    """One design. docs/formats.md describes the fields, which are the columns of `sweep.csv`."""
 
     design: str
     rank: int | None = None

@@ -33,7 +33,15 @@ def sweep_bytes(sweep: Sweep, rows: Sequence[Row]) -> bytes:
 
 
 def read_sweep(path: str | os.PathLike[str]) -> Sweep:
-    """Raises `UsageError` if the file cannot be opened, and `InputError` if it is no whole sweep."""
+    """Read the ``sweep.json`` that ``amaranth-pairing explore`` wrote, in this release or an earlier one.
+
+    Raises
+    ------
+    UsageError
+        If the file cannot be opened.
+    InputError
+        If it is not a sweep, or is damaged.
+    """
     try:
         with open(os.fspath(path), "rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)

@@ -1,4 +1,4 @@
-"""The open FPGA flow: reports, bitstreams and Verilog export.
+"""The open FPGA flow: reports (docs/flow.md), bitstreams (docs/boards.md) and Verilog (docs/export.md).
 
     core = get_core("lightweight", target="ecp5")
     print(report(core.create(), device="LFE5U-25F").luts)
@@ -16,9 +16,7 @@ naming.py                  default names, which tell designs apart
 What differs between FPGA families is in `amaranth_pairing.targets`.
 """
 
-from amaranth_pairing.targets import Device, FitError, Resources
-from amaranth_pairing.targets.ecp5 import LFE5U_85F
-from amaranth_pairing.targets.ice40 import ICE40_UP5K
+from amaranth_pairing.targets import Device, FitError, Resources, ecp5, ice40
 
 from .bitstreams.board import Board, BoardTop
 from .bitstreams.build import Bitstream, build_bitstream, load_bitstream
@@ -44,3 +42,8 @@ __all__ = [
     "load_bitstream",
     "report",
 ]
+
+#: The `Device` of the ULX3S, on which an ECP5 report is routed by default.
+LFE5U_85F = ecp5.LFE5U_85F
+#: The `Device` of the iCEBreaker, on which an iCE40 report is routed by default.
+ICE40_UP5K = ice40.ICE40_UP5K

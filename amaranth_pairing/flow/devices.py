@@ -14,7 +14,8 @@ _NEAR_NAMES, _LEAST_LIKENESS = 5, 0.6
 def find_device(name: str) -> Device:
     """The part of a board, or a part as people type it: `xc7a35t`, `XC7A35T-1CPG236C`, `LFE5U-25F`, `up5k`.
 
-    Case and separators do not matter, and the package and the grades may be left out.
+    Case and separators do not matter, and the package and the grades may be left out. docs/flow.md lists the
+    parts.
 
     Raises
     ------

@@ -21,7 +21,19 @@ from amaranth_pairing.host.points import POINT_NAMES
 
 @dataclass(frozen=True)
 class KnownAnswer:
-    """The operands of an entry point and the results that they must give, by name."""
+    """A case that an exported testbench checks. `export` needs one for a core of your own.
+
+    Parameters
+    ----------
+    description
+        What the case is, for messages: "the pairing of the generators", say.
+    entry
+        The name of the entry point.
+    inputs
+        Its operands, by name.
+    outputs
+        The results that they must give, by name.
+    """
 
     description: str
     entry: str
@@ -30,9 +42,11 @@ class KnownAnswer:
 
     @classmethod
     def of_core(cls, core: Core, operands: Mapping[str, int] | None = None) -> Self:
-        """That of the toolkit's entry points, if the core has any and no `operands` are given.
+        """The case that `export` and the self-test use by default.
 
-        For a user's program, it is the model's for the first entry point, by default on 1, 2, 3, ...
+        If the core has entry points of the toolkit's and no `operands` are given, it is `of_generators` or
+        `of_base_point`. Otherwise it is the instruction-level model's answer for the first entry point, on
+        `operands` or else on 1, 2, 3 and so on.
         """
         if isinstance(core, SingleMultiplier):
             return cast(Self, multiplier_cases(core.multiplier)[0])
@@ -53,7 +67,10 @@ class KnownAnswer:
         return cls(f"{entry.name} on {chosen}", entry.name, inputs, run.outputs)
 
     def without_secrets(self, core: Core) -> Self:
-        """The answer for the same public operands, with 1, 2, 3 and so on in the place of the secret ones."""
+        """The answer for the same public operands, with 1, 2, 3 and so on in the place of the secret ones.
+
+        :meta private:
+        """
         secrets = core.info.entry(self.entry).secrets
         if not secrets:
             return self
@@ -69,9 +86,9 @@ class KnownAnswer:
 
     @classmethod
     def of_generators(cls, curve: Curve, entries: Sequence[str] = ("pairing",)) -> Self:
-        """The pairing of the curve's generators, or else another of these entry points on them.
+        """The pairing of the curve's generators, from the integer model.
 
-        It comes from the integer model.
+        If `entries` has no ``pairing``, it is another of those entry points on the generators.
         """
         offered = [entry for entry in select_entry_points(curve, entries) if entry.name in entries]
         # One with results is a better test than one that only checks its operands.

@@ -25,25 +25,39 @@ from .stages.verilog import synthesise_design
 
 @dataclass(frozen=True)
 class Report:
-    """What the tools made of a component.
+    """The area and the clock that `report` found. docs/flow.md says how they are counted and timed.
 
     Attributes
     ----------
-    luts, ffs, dsps, brams
-        Synthesised. `luts` counts every LUT site: logic, carry, distributed RAM and shift registers.
-        On Xilinx parts `brams` counts 18 kbit halves.
-    logic_ns
-        Synthesised, for `xc7` only: the longest register-to-register path without wires.
-    fmax_mhz, seed
-        Routed; None otherwise. The clock covers every path, those through DSP blocks and RAM too.
-    critical_path
-        Routed: the cells on the longest of them.
-    device
-        The part that the counts fit, if one was given or routed on.
+    luts
+        Every LUT site after synthesis: logic, carry chains, distributed RAM and shift registers.
+    ffs
+        The flip-flops in the fabric.
+    dsps
+        The DSP blocks.
+    brams
+        The block RAMs of 18 kbit, so a RAMB36 counts as two. On the iCE40 they have 4 kbit, and SPRAM shows
+        only in `cells`.
     cells
         The number of cells of each type.
-    tools, logs
-        Each tool's version, and each stage's log in the cache.
+    logic_ns
+        For `xc7` only: the longest path between registers by Yosys's ``sta``. It has no wire delay, so it
+        compares designs but is no clock period. Yosys has no delays for some cells, such as single-port
+        distributed RAM, and `notes` names those that the design uses. Nor has it any for the A and B
+        cascades of a DSP48E1.
+    fmax_mhz
+        The clock that the routed design reaches, or None without routing. It covers every path, including
+        those through DSP blocks and RAM.
+    seed
+        The placer's seed, or None without routing.
+    critical_path
+        The cells on the longest routed path, each with its time, its site and the net that leaves it.
+    device
+        The name of the part that the design fits, if one was given or routed on.
+    tools
+        Each tool's version.
+    logs
+        The path of each stage's log, in the cache.
     notes
         Reasons to doubt a figure.
     """
@@ -72,13 +86,24 @@ def report(
     seed: int = DEFAULT_SEED,
     progress: Progress = silent,
 ) -> Report:
-    """Synthesise a component of the `sync` domain and, with `route`, place and route it.
+    """Synthesise any component of the ``sync`` domain and, with `route`, place and route it.
 
-    A `device` is a part or a name that `find_device` knows. It fixes the target, and the design must fit it.
-    Without one, `route` uses the family's own part.
+    For timing, every port is joined to a register outside the component. The component is synthesised first
+    and not touched afterwards, so what is timed is what was counted, and those registers are not in the
+    counts. Each stage's result is cached.
 
-    For timing, every port is joined to a register outside the component; those are not counted.
-    Each stage's result is cached.
+    Parameters
+    ----------
+    target
+        The name of the FPGA family. This or a device is required.
+    device
+        A part, or a name that `find_device` knows. The design must fit it.
+    route
+        Whether to place and route, on the device or else on the family's usual part.
+    seed
+        The placer's seed.
+    progress
+        A function that is called with a line of text as the work goes on.
 
     Raises
     ------

@@ -1,4 +1,5 @@
-"""Formulas, written once over an abstract field: both the software model and the compiler's input.
+"""The language of programs, and the toolkit's own formulas in it. A formula is written once, over an
+abstract field: it is both the integer model and the compiler's input. See docs/programs.md.
 
     @entry_point(curve="bls12-381")
     def same_exponent(P: G1, Q: G2, R: G1, S: G2) -> Flag:

@@ -1,9 +1,11 @@
-"""The FPGA families: all that the toolkit knows of one is in its file.
+"""The FPGA families, their parts, and the shapes of their DSP blocks. docs/flow.md lists the parts.
 
     tile = get_target("xc7").tile
     dsps = find_part("XC7A35T-1CPG236C").capacity.dsps
 
-A new family is one file that makes a `Target`, and its place in `TARGETS` below.
+All that the toolkit knows of a family is in its file: the DSP tile, the RAM's shape, the PLL, the commands
+that synthesise, route and pack, the delays that nextpnr lacks, and the parts. A new family is one such file
+that makes a `Target`, as gowin.py is, and its place in `TARGETS` below.
 
 target.py      `Target`, and the `Tile` of its DSP blocks
 device.py      a part, its capacity, and a family's `Parts`
@@ -35,12 +37,16 @@ __all__ = [
     "get_target",
 ]
 
+#: The `Target` of every family.
 TARGETS = (ecp5.TARGET, ice40.TARGET, xc7.TARGET, xcup.TARGET, gowin.TARGET)
+#: The names that `get_target` and ``--target`` take.
 TARGET_NAMES = tuple(target.name for target in TARGETS)
+#: The ECP5, which a design is for unless a target or a device is given.
 DEFAULT_TARGET = ecp5.TARGET
 
 
 def get_target(name: str) -> Target:
+    """The family with this name, in either case. An unknown name raises `UsageError`."""
     require_type("a target's name", name, str)
     for target in TARGETS:
         if target.name == name.lower():
@@ -49,7 +55,10 @@ def get_target(name: str) -> Target:
 
 
 def find_part(name: str) -> Device | None:
-    """The part that `name` spells, if any. One that is known but cannot be used is a `UsageError`."""
+    """The part with this name, or None. `amaranth_pairing.flow.find_device` takes the names of boards too.
+
+    A part that is known but cannot be used raises `UsageError`.
+    """
     spelled = spelling(name)
     for parts in (target.parts for target in TARGETS):
         if (parts.prefix + spelled).startswith(tuple(map(spelling, parts.chips))):

@@ -15,7 +15,19 @@ class FitError(InputError):
 
 @dataclass(frozen=True)
 class Resources:
-    """LUT sites of every use, flip-flops, DSP blocks and block RAMs (Xilinx: in 18 kbit halves)."""
+    """What a design uses, or what a part offers.
+
+    Parameters
+    ----------
+    luts
+        LUT sites of every use: logic, carry chains, distributed RAM and shift registers.
+    ffs
+        Flip-flops in the fabric.
+    dsps
+        DSP blocks.
+    brams
+        Block RAMs of 18 kbit, or of 4 kbit on the iCE40.
+    """
 
     luts: int
     ffs: int
@@ -23,7 +35,10 @@ class Resources:
     brams: int
 
     def rows(self, device: "Device | None" = None) -> list[tuple[str, str]]:
-        """A label and a count for each resource; on a device, a text such as `12 of 156 (8%)`."""
+        """A label and a count for each resource; on a device, a text such as `12 of 156 (8%)`.
+
+        :meta private:
+        """
         offered = asdict(device.capacity) if device else {}
         shares = {key: f" of {most:,} ({getattr(self, key) / most:.0%})" for key, most in offered.items()}
         return [(_NOUNS[key], f"{number:,}{shares.get(key, '')}") for key, number in asdict(self).items()]
@@ -31,9 +46,20 @@ class Resources:
 
 @dataclass(frozen=True)
 class Device:
-    """A part. `options` select a Lattice one in nextpnr; a Xilinx one's `name` is its part in Vivado.
+    """An FPGA part. `amaranth_pairing.flow.find_device` gives those that the toolkit knows.
 
-    `report_mhz` is the clock that a report aims for.
+    Parameters
+    ----------
+    name
+        The part's name. For a Xilinx part it is the one that Vivado uses.
+    target
+        The name of its family.
+    capacity
+        What it offers.
+    options
+        The arguments that select a Lattice part in nextpnr.
+    report_mhz
+        The clock that a routed report aims for.
     """
 
     name: str
@@ -44,7 +70,10 @@ class Device:
     report_mhz: float = 75
 
     def check_fit(self, used: Resources, qualifier: str = "") -> None:
-        """Raise `FitError` if the design needs more of anything than the chip has."""
+        """Raise `FitError` if the design needs more of anything than the chip has.
+
+        :meta private:
+        """
         capacity = asdict(self.capacity)
         excess = [
             f"{number:,} {_NOUNS[key]} of {capacity[key]:,}"

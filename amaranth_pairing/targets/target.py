@@ -18,7 +18,7 @@ PORT_WIDTHS = {"DSP48E1": (25, 18, 48), "DSP48E2": (27, 18, 48)}
 
 @dataclass(frozen=True)
 class Tile:
-    """The digits that one DSP block multiplies.
+    """The size of the product that one DSP block computes. Wider products are tiled with it.
 
     Parameters
     ----------
@@ -57,7 +57,7 @@ class Tile:
 
     @property
     def has_adders(self) -> bool:
-        """Whether the block has a pre-adder, a post-adder and registers that we use."""
+        """Whether the block has a pre-adder, a post-adder and registers that the multipliers use."""
         return self.block in ("DSP48E1", "DSP48E2")
 
     def dsp_count(self, multipliers: int) -> int:
@@ -66,38 +66,26 @@ class Tile:
 
     @property
     def schoolbook_digits(self) -> tuple[int, int]:
+        """The digit widths without Karatsuba: `unsigned`, or else `a_digit` and `b_digit`."""
         return self.unsigned or (self.a_digit, self.b_digit)
 
 
 @dataclass(frozen=True)
 class Target:
-    """An FPGA family.
+    """An FPGA family, as `get_target` gives it.
 
     Attributes
     ----------
+    name
+        What ``--target`` calls it.
+    tile
+        The `Tile` of its DSP blocks, which a multiplier's configuration takes.
     lut_inputs
         4 or 6.
+    has_distributed_ram
+        Whether its LUTs can serve as small RAMs.
     has_spram
         Whether it has the iCE40's large single-port RAMs.
-    has_slow_carries
-        Whether a carry chain of more than 32 bits would limit the clock.
-    has_free_bypass
-        Whether a multiplexer after an adder shares the adder's LUTs.
-    has_shared_cells
-        Whether a flip-flop takes up a LUT too, unless that LUT feeds it alone.
-    needs_whole_rams
-        Whether memories must fill their blocks, as `arithmetic.ram_guards` makes them.
-    ram_shape
-        The width and depth of a block RAM at its widest, in the unit that `Resources` counts.
-    luts_a_dsp
-        What a DSP block counts for in an area: its share of a typical chip's LUTs, as in Sakamoto's
-        equivalent slices.
-    assumed_mhz, cautious_mhz
-        The clock of a design that has not been routed: for estimates, and for a build that has to meet it.
-    nextpnr
-        None for a family that no open tool routes.
-    has_handover
-        Whether a build also leaves its netlist for openXC7 and Vivado.
     """
 
     name: str
@@ -106,24 +94,33 @@ class Target:
     has_distributed_ram: bool = True
     has_spram: bool = False
     _: KW_ONLY
+    # A carry chain of more than 32 bits would limit the clock.
     has_slow_carries: bool = field(default=False, repr=False)
+    # A multiplexer after an adder shares the adder's LUTs.
     has_free_bypass: bool = field(default=False, repr=False)
+    # A flip-flop takes up a LUT too, unless that LUT feeds it alone.
     has_shared_cells: bool = field(default=False, repr=False)
+    # Memories must fill their blocks, as `arithmetic.ram_guards` makes them.
     needs_whole_rams: bool = field(default=False, repr=False)
+    # A build also leaves its netlist for openXC7 and Vivado.
     has_handover: bool = field(default=False, repr=False)
+    # The width and depth of a block RAM at its widest, in the unit that `Resources` counts.
     ram_shape: tuple[int, int] = field(repr=False)
+    # A DSP block's weight in an area: its share of a typical chip's LUTs, as in Sakamoto's equivalent slices.
     luts_a_dsp: int = field(repr=False)
+    # The clock of a design that has not been routed: for estimates, and for a build that has to meet it.
     assumed_mhz: float = field(repr=False)
     cautious_mhz: float = field(repr=False)
     parts: Parts = field(repr=False)
     pll: type[Pll] = field(repr=False)
     synthesis: Synthesis = field(repr=False)
+    # None for a family that no open tool routes.
     nextpnr: Nextpnr | None = field(default=None, repr=False)
 
 
 # The ECP5's MULT18X18D.
 DEFAULT_TILE = Tile(17, 17, unsigned=(18, 18))
-# No DSP block on any family. A digit product is four levels of adders.
+#: The `Tile` for a multiplier without DSP blocks, on any family. A digit product is four levels of adders.
 LUT_TILE = Tile(15, 15, unsigned=(16, 16), block="luts")
 
 

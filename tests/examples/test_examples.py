@@ -12,7 +12,7 @@ import pytest
 from amaranth_pairing import InputError, flow
 from amaranth_pairing.boards import BOARD_NAMES, get_board
 from amaranth_pairing.cli.design import Design, add_design_options, choose
-from amaranth_pairing.examples.__main__ import _find_examples, main
+from amaranth_pairing.examples.__main__ import main
 from amaranth_pairing.examples.multiplier import DEFAULT_MODULUS, MultiplierCore
 from amaranth_pairing.host import connect
 from amaranth_pairing.sim import simulate
@@ -242,13 +242,3 @@ def test_bad_input_gets_one_line(arguments, status, reason, builds, capsys):
     [line] = capsys.readouterr().err.splitlines()
     assert reason in line
     assert not builds
-
-
-def test_the_manual_has_every_listed_build_at_its_clock():
-    page = (ROOT / "docs/boards.md").read_text("utf-8")
-    rows = re.findall(r"^\| `(\w+)` \| `(\w+)` \| (\d+) \|", page, re.MULTILINE)
-    assert sorted(rows) == sorted(
-        (name, board, str(mhz))
-        for name, example in _find_examples().items()
-        for board, mhz in getattr(example, "clocks", {}).items()
-    )

@@ -1,4 +1,13 @@
-"""Plant each fault in a copy of the package, and check that its tests catch it."""
+"""Plant each fault in a copy of the package, and check that its tests catch it.
+
+The named tests must first pass in the copy. Each fault then gets a verdict:
+
+  caught     a test failed on an assertion, or on the package's InputError or UsageError
+  survived   the tests passed, so one is missing
+  broken     any other ending, such as a crash or a timeout; it shows nothing about the tests
+
+The exit status is 0 only if every fault is caught. The runner forks, and so does not run on Windows.
+"""
 
 import argparse
 import sys
@@ -26,7 +35,11 @@ def check(faults: Sequence[Fault], seconds: float) -> int:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="python -m tests.faults", description=__doc__)
+    parser = argparse.ArgumentParser(
+        prog="python -m tests.faults",
+        description=__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
     parser.add_argument("names", nargs="*", metavar="NAME", help="only faults whose name or file begins so")
     parser.add_argument("--list", action="store_true", help="show the faults, and run nothing")
     parser.add_argument("--timeout", type=float, default=300, metavar="SECONDS", help="for each fault")

@@ -50,7 +50,7 @@ def raised(curve, f, exponent):
 
 
 def exponents(curve):
-    """Each pairing as a power of Tate's, by the formulas of docs/pairings.md."""
+    """Each pairing as a power of Tate's, by the formulas that `other_pairing_entry_points` documents."""
     u, p, r = curve.seed, curve.p, curve.r
 
     def over(a, b):

@@ -1,4 +1,13 @@
-"""Python's integers, the integer model, the instruction-level model and the RTL agree on random programs."""
+"""Python's integers, the integer model, the instruction-level model and the RTL agree on random programs.
+
+A seed picks the program, the machine's parameters and the modulus: from 3 to 2^521 - 1, composites included,
+as far as the machine allows. Operands are random, at the edges of the field, and out of range. On the RTL,
+moduli have up to 80 bits, and each register write must also be the model's, in the model's cycle.
+
+`-m slow` adds more seeds, and `-k throughput` picks a machine. A failure's id names the machine and the seed.
+With those, `machines.random_core` gives the core again (`test_on_the_rtl` also passes it a size), and
+`core.program.listing()` its microcode.
+"""
 
 import itertools
 

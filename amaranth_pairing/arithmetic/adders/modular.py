@@ -75,6 +75,7 @@ class ModularAdder(SignedAdder):
 
     @property
     def operand_bound(self) -> int:
+        """The operands of a modular sum must be below this."""
         return self.modulus if self.canonical else loose_bound(self.modulus)
 
     @property

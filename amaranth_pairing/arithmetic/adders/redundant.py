@@ -67,6 +67,7 @@ class RedundantForm:
 
     @property
     def packed_width(self) -> int:
+        """The bits of a packed number."""
         return self._fields[-1].stop
 
     def _terms_within(self, slack: int) -> int:
@@ -103,7 +104,7 @@ class RedundantForm:
         return Cat(Cat(plain[span], Const(0, self.guard_bits)) for span in self._spans)
 
     def add(self, a: Value, b: Value, subtract: Value | bool = False) -> Value:
-        """`a + b` or `a - b` of packed numbers, combinationally, for one LUT a bit on Xilinx parts."""
+        """`a + b` or `a - b` of packed numbers, combinationally, for one LUT per bit on Xilinx parts."""
         _require_width("a", a, self.packed_width)
         _require_width("b", b, self.packed_width)
         negate = Value.cast(subtract).bool()
@@ -184,6 +185,7 @@ class RedundantResolver(PipelineConfig):
     Parameters
     ----------
     form : RedundantForm
+        The form of the operand.
     offset : int
         A constant to add, not negative.
     width : int, optional
@@ -212,6 +214,7 @@ class RedundantResolver(PipelineConfig):
 
     @property
     def result_width(self) -> int:
+        """The bits of the result: `width`, or its default."""
         return self.width or self.form.width + self.form.guard_bits
 
     def model(self, packed: int) -> int:

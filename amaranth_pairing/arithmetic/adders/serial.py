@@ -14,7 +14,11 @@ from ..loadable import LoadableModulus
 
 
 class SerialOperation(enum.IntEnum, shape=3):
-    """What a `SerialAdder` computes. The last three treat their operands as plain unsigned integers."""
+    """What a `SerialAdder` computes.
+
+    `ADD`, `SUBTRACT`, `DOUBLE`, `HALVE` and `REDUCE` are modular. The other three take plain unsigned
+    integers: `COPY` gives a; `BELOW` gives 1 if a < b, else 0; and `PICK` gives b if a is odd, else 0.
+    """
 
     ADD = 0
     SUBTRACT = 1
@@ -27,6 +31,7 @@ class SerialOperation(enum.IntEnum, shape=3):
 
     @property
     def operand_count(self) -> int:
+        """1 if it takes only `a`, and 2 if it takes `b` too."""
         return 2 if self.name in ("ADD", "SUBTRACT", "BELOW", "PICK") else 1
 
 
@@ -96,7 +101,7 @@ class SerialAdder(LoadableModulus):
 
     @property
     def operand_bound(self) -> int:
-        """The operands of the first four operations must be below this, and their results are."""
+        """The operands of `ADD`, `SUBTRACT`, `DOUBLE` and `HALVE` must be below this; their results are."""
         return self.modulus if self.canonical else 2 * self.modulus
 
     def latency(self, operation: SerialOperation | str) -> int:

@@ -73,6 +73,7 @@ class TermAdder(PipelineConfig, UnitConfig):
     modulus : int
         Odd, of 7 to 2,048 bits.
     terms : int
+        4, 6 or 8.
     shift_bits : int
         The width of each term's shift, 1 or 2. Two bits give the factors 1, 2, 4 and 8.
     gain, factor_gain : Gain
@@ -116,12 +117,17 @@ class TermAdder(PipelineConfig, UnitConfig):
 
     @property
     def a_shift_bits(self) -> int:
+        """`shift_bits`, by the name that a `ModularAdder` has for it.
+
+        :meta private:
+        """
         return self.shift_bits
 
     b_shift_bits = a_shift_bits
 
     @property
     def operand_bound(self) -> int:
+        """The terms and the result of a modular sum are below this."""
         return loose_bound(self.modulus)
 
     result_bound = operand_bound
@@ -132,6 +138,7 @@ class TermAdder(PipelineConfig, UnitConfig):
 
     @property
     def factor_offset(self) -> int:
+        """The multiple of the modulus that keeps `factor_a` and `factor_b` from being negative."""
         return self._offset(self.factor_gain) if self.factor_gain else 0
 
     @property

@@ -103,6 +103,7 @@ class KaratsubaMultiplier(DspPipelineConfig):
         return self.tile.dsp_count(self._tiles_at(self.interval))
 
     def model(self, a: int, b: int) -> int:
+        """The product. Raises `InputError` for an operand that is too wide."""
         require_operand("a", a, 1 << self.a_width)
         require_operand("b", b, 1 << self.b_width)
         return a * b

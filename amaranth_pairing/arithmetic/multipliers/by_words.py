@@ -35,11 +35,19 @@ class StreamedMultiplier(MultiplierConfig):
 
     @property
     def operand_cycles(self) -> list[int]:
+        """The cycles in which it takes the words of its operands.
+
+        :meta private:
+        """
         words = range(self.word_count)
         return [*words, *(self.word_count + word * self.a_stride for word in words)]
 
     @property
     def result_cycles(self) -> range:
+        """The cycles in which it offers the words of its result.
+
+        :meta private:
+        """
         return range(self.result_cycle, self.result_cycle + self.word_count)
 
 

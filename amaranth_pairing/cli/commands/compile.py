@@ -23,8 +23,15 @@ from ..program_file import blaming, load_program_file
 from ..summary import entry_rows, format_rows
 
 _DESCRIPTION = """\
-Compile the entry points of a Python file, or without one the core's own program, and write the microcode
-image and its listing. The file is run, as by an import. `run --image` computes with the image.
+Compile the entry points of a Python file, or without one the core's own program. It writes the microcode
+image and its listing, and prints each entry point's cycles. Give the image to other commands with --image.
+
+The file is run, as by an import. An error in it gives exit status 3 and one line with its place. --entries
+builds the toolkit's entry points in beside the file's.
+
+An earlier image, listing and picture are replaced together or not at all, and no other file is. Without -o,
+an image is not replaced if it was compiled from another file, or with another core, target, curve, modulus
+or parameter.
 """
 _OUR_FILE = re.compile(rb'; \d+ instructions, \d+ registers|\{\s*"format": "%s"' % FORMAT.encode())
 _OUR_PICTURE = re.compile("|".join(OPENINGS.values()).encode())
@@ -32,6 +39,12 @@ _OUR_PICTURE = re.compile("|".join(OPENINGS.values()).encode())
 _ORIGIN = re.compile(rb"^; origin ([0-9a-f]{16})", re.MULTILINE)
 _CORE = "programmable"
 PROGRAMMABLE_PARAMETERS = ("width", "multipliers", "adders", "registers")
+_PARAMETER_HELP = {
+    "width": "the bits of the widest modulus (default: 256)",
+    "multipliers": "the number of multipliers (default: 3)",
+    "adders": "the number of adders (default: 1)",
+    "registers": "the number of registers (default: 512)",
+}
 _OPENING_BYTES = 4096
 
 
@@ -40,25 +53,45 @@ def add_parser(subparsers: Subparsers) -> None:
     parser = subparsers.add_parser("compile", help=summary, description=_DESCRIPTION)
     parser.intermixed = True
     parser.add_argument(
-        "source", metavar="FILE.py", nargs="?", type=Path, help="a file with @entry_point functions"
+        "source",
+        metavar="FILE.py",
+        nargs="?",
+        type=Path,
+        help="a file with @entry_point functions (default: the core's own program)",
     )
     parser.add_argument(
         "--modulus",
         metavar="N",
-        help=f"{FORMS} (default: the prime of --curve, or else the file's MODULUS or CURVE)",
+        help=f"the modulus of FILE.py, {FORMS} "
+        "(default: the prime of --curve, or else the file's MODULUS or CURVE)",
     )
     add_design_options(parser, default_core=_CORE)
     parser.add_argument(
-        "-o", "--output", type=_file, metavar="IMAGE", help="default: FILE.image.json, in this folder"
+        "-o",
+        "--output",
+        type=_file,
+        metavar="IMAGE",
+        help="the image to write (default: FILE.image.json, or CORE.image.json, in the current folder. "
+        "--multiplier, --dsp-budget, --entries and a --device that chooses the core each add a word)",
     )
     parser.add_argument(
-        "--listing", type=_file, metavar="TEXT", help="default: the image's name, with .lst for .json"
+        "--listing",
+        type=_file,
+        metavar="TEXT",
+        help="the listing to write (default: the image's name, with .lst for .json)",
     )
-    parser.add_argument("--picture", type=_file, metavar="FILE", help="draw a schedule, as .svg or .html")
-    parser.add_argument("--routine", metavar="NAME", help="the one to draw (default: the first entry point)")
-    hardware = parser.add_argument_group("for FILE.py, on a programmable core that is not the preset's")
+    parser.add_argument(
+        "--picture", type=_file, metavar="FILE", help="draw a routine's schedule, as .svg or .html"
+    )
+    parser.add_argument(
+        "--routine", metavar="NAME", help="the routine to draw (default: the first entry point)"
+    )
+    hardware = parser.add_argument_group(
+        "the programmable core",
+        "To compile FILE.py for a programmable core that was built with other parameters.",
+    )
     for name in PROGRAMMABLE_PARAMETERS:
-        hardware.add_argument(f"--{name}", type=int, metavar="N")
+        hardware.add_argument(f"--{name}", type=int, metavar="N", help=_PARAMETER_HELP[name])
     parser.set_defaults(handler=_handle)
 
 

@@ -23,15 +23,19 @@ from amaranth_pairing.explore.runner import Runner, new_sweep, question_of
 from amaranth_pairing.flow import Device, find_device
 from amaranth_pairing.flow.devices import family_of
 from amaranth_pairing.formulas import select_entry_points
+from amaranth_pairing.targets import TARGET_NAMES, TARGETS
 
-from ..design import add_constraints
+from ..design import CURVE_FORMS, add_constraints
 from ..modulus import FORMS, read_modulus
 from ..options import Subparsers
 
 _DESCRIPTION = """\
-Sweep whole cores for a curve, or multipliers for a modulus, and write their time and area as JSON, CSV and a
-plot, with a core file for each of the best. Figures are estimates unless you ask for more. Run the same
-command again to resume a sweep.
+Sweep whole cores for a curve, or multipliers for a modulus. It prints the Pareto front of time against area,
+and writes sweep.csv, sweep.json, sweep.svg and a core file for each core on the front. Figures are estimates
+unless you give --compile or --synthesise. Run the same command again to resume a sweep.
+
+--device or --dsp-budget is required. If no design fits, the exit status is 3. If a job fails, the others of
+its stage finish, and the status is 4.
 """
 # One synthesis can take gigabytes.
 _MOST_DEFAULT_JOBS, _MOST_JOBS = 4, 61
@@ -42,26 +46,49 @@ def add_parser(subparsers: Subparsers) -> None:
     summary = "find the fastest core or multiplier for each area"
     parser = subparsers.add_parser("explore", help=summary, description=_DESCRIPTION)
     subject = parser.add_mutually_exclusive_group()
-    subject.add_argument("--curve", help="a name, FAMILY:SEED or a curve file (default: bls12-381)")
-    subject.add_argument("--modulus", metavar="P", help=f"an odd number {FORMS}")
-    parser.add_argument("--device", help="a chip or a board, which the designs must fit")
-    add_constraints(parser, "--dsps")
-    parser.add_argument("--target", help="the FPGA family (default: the device's, or ecp5)")
-    parser.add_argument(
-        "--compile", type=int, default=0, metavar="N", help="exact cycles for the best N cores"
+    subject.add_argument("--curve", help=f"a pairing curve: {CURVE_FORMS} (default: bls12-381)")
+    subject.add_argument(
+        "--modulus", metavar="P", help=f"sweep multipliers for this odd number of up to 2,048 bits, {FORMS}"
     )
-    parser.add_argument(
-        "--synthesise", type=int, default=0, metavar="N", help="exact cycles and area for the best N designs"
+    add = parser.add_argument
+    add("--device", help="a board or a part, whose LUTs, flip-flops, DSP blocks and RAM the designs must fit")
+    defaults = {"multiplier": "all", "dsp_budget": "the device's", "entries": ",".join(DEFAULT_ENTRIES)}
+    add_constraints(parser, "--dsps", defaults=defaults)
+    add("--target", help=f"the FPGA family: {', '.join(TARGET_NAMES)} (default: the device's, or ecp5)")
+    add(
+        "--compile",
+        type=int,
+        default=0,
+        metavar="N",
+        help="compile the cores of ranks 1 to N, for exact cycles. Each takes seconds (default: 0)",
     )
-    parser.add_argument("--mhz", type=float, help="the clock to assume for times (default: by the family)")
-    parser.add_argument(
-        "-o", "--output", type=Path, default=Path("sweep"), metavar="DIR", help="default: sweep"
+    add(
+        "--synthesise",
+        type=int,
+        default=0,
+        metavar="N",
+        help="compile and synthesise the designs of ranks 1 to N. A core takes minutes (default: 0)",
+    )
+    clocks = ", ".join(f"{target.assumed_mhz:g} on {target.name}" for target in TARGETS)
+    add("--mhz", type=float, help=f"the clock to assume for times (default: {clocks})")
+    add(
+        "-o",
+        "--output",
+        type=Path,
+        default=Path("sweep"),
+        metavar="DIR",
+        help="the folder to write (default: sweep)",
     )
     workers = parser.add_mutually_exclusive_group()
     workers.add_argument(
-        "--jobs", type=int, metavar="N", help="local processes (default: one a core, up to 4)"
+        "--jobs",
+        type=int,
+        metavar="N",
+        help=f"local worker processes (default: one per processor core, up to {_MOST_DEFAULT_JOBS})",
     )
-    workers.add_argument("--dask", metavar="ADDRESS", help="run the jobs on this Dask scheduler's cluster")
+    workers.add_argument(
+        "--dask", metavar="ADDRESS", help="run the jobs on this Dask scheduler's cluster, not locally"
+    )
     parser.set_defaults(handler=_handle)
 
 

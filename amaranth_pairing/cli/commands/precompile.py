@@ -13,7 +13,8 @@ from ..protocol_options import add_protocol_options, driver_for
 
 _DESCRIPTION = """\
 Compute a contract of EIP-196, EIP-197, EIP-2537 or EIP-4844 on simulated RTL, or on a board with --port, and
-print its output as hex. Where the EIP says that the call fails, the exit status is 3.
+print its output as hex. Where the EIP says that the call fails, the exit status is 3. Standard error gets the
+cycles, summed over all starts of the core.
 """
 
 
@@ -28,13 +29,13 @@ def add_parser(subparsers: Subparsers) -> None:
         metavar="NAME",
         type=str.lower,
         choices=CURVE_OF_PRECOMPILE,
-        help=", ".join(CURVE_OF_PRECOMPILE),
+        help=f"the contract: {', '.join(CURVE_OF_PRECOMPILE)}",
     )
     parser.add_argument(
         "input",
         metavar="HEX",
         nargs="+",
-        help="the input, with or without 0x and spaces, or - for standard input",
+        help="the input, with or without 0x, spaces and colons; or - for standard input",
     )
     add_protocol_options(parser)
 

@@ -19,18 +19,28 @@ from ..modulus import add_multiplier_options, single_multiplier
 from ..options import Subparsers
 from ..summary import entry_rows, format_rows, path_rows, tool_rows
 
+_DESCRIPTION = """\
+Synthesise a core or a multiplier, without a bus, and print its LUTs, flip-flops, DSP blocks and block RAMs,
+and each entry point's cycles. With --route it also gives the clock and the critical path. --target or
+--device is required. Each stage's result is cached.
+"""
+
 
 def add_parser(subparsers: Subparsers) -> None:
     summary = "synthesise a core or a multiplier and give its area; with --route, its clock too"
-    parser = subparsers.add_parser("report", help=summary, description=summary)
-    add_design_options(parser, image=True)
+    parser = subparsers.add_parser("report", help=summary, description=_DESCRIPTION)
+    add_design_options(parser, image=True, default_target="the device's")
     add_multiplier_options(parser)
     parser.add_argument(
-        "--cores", type=int, metavar="N", help="an array of N cores behind one stream of jobs"
+        "--cores", type=int, metavar="N", help=f"an array of N cores, from 1 to {MAX_CORES}, with its streams"
     )
-    parser.add_argument("--route", action="store_true", help="also place and route (every family but xcup)")
+    parser.add_argument(
+        "--route",
+        action="store_true",
+        help="also place and route, on --device or else on the family's usual part. xcup cannot be routed",
+    )
     parser.add_argument("--seed", type=int, default=1, help="the placer's seed (default: 1)")
-    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    parser.add_argument("--json", action="store_true", help="print the report as one JSON object")
     parser.set_defaults(handler=_handle)
 
 

@@ -39,6 +39,9 @@ _OPERATIONS: dict[str, Operation] = {
 _DESCRIPTION = """\
 Compute on the hardware: simulated RTL, or a board with --port. A pairing core checks that coordinates
 are below p, and that points are on their curves and in G1 or G2.
+
+Each case prints its cycles and its value. A refused case does not stop the others. The exit status is then 3,
+and standard error names the file, the first such case (counting from 1) and the cause.
 """
 _OP_HELP = f"""\
 pairing: the optimal ate pairing; {", ".join(OTHER_PAIRINGS)}: other pairings, on BN curves; check: whether a
@@ -50,7 +53,7 @@ JSON, or - for standard input: {"cases": [...]}, a list of cases, or one case. A
 "Q": [x0, x1, y0, y1]}; on BLS24, Q has eight numbers. For check it is {"pairs": [...]} with such pairs,
 for a multiple P or Q with a number "k", and for an entry point its operands by name. Numbers are "0x" hex or
 decimal; null is the point at infinity. For x448 and x25519, a case is {"k": HEX, "u": HEX}, in the bytes of
-RFC 7748. Without FILE, a sample runs.
+RFC 7748 (default: a sample on the curve's generators or its base point; an entry point has none)
 """
 
 
@@ -70,7 +73,8 @@ def add_parser(subparsers: Subparsers) -> None:
     parser.add_argument(
         "--trusted",
         action="store_true",
-        help="skip the core's checks of subgroups and, in pairings, of curves",
+        help="skip the subgroup tests and, in pairings and products, the curve equations. A coordinate of p "
+        "or more is still refused. It has no effect on x448, x25519 or an entry point that is run by name",
     )
     parser.add_argument("--json", action="store_true", help="print the results as one JSON document")
     add_connection_options(parser)

@@ -11,8 +11,12 @@ from ..known_case import add_case_option, known_from_options
 from ..options import Subparsers
 
 _DESCRIPTION = """\
-Check a board: that it holds this core, that its registers work, that it computes a known answer, refuses a
-bad point and recovers from an abort. Without --port, the same checks run on simulated RTL.
+Check a freshly loaded board, given the design options that it was built with. Without --port, the same checks
+run on simulated RTL.
+
+It checks the core's identity, writes and reads a register, computes a known answer on every lane, offers a
+point that is off the curve, and aborts an operation and computes again. Each check prints a line, and the
+first to fail ends the command with exit status 4.
 """
 
 

@@ -29,8 +29,14 @@ from ..options import ArgumentParser, Subparsers
 from ..protocol_options import add_protocol_options, driver_for
 
 _OUTCOMES = """\
-Prints valid (exit status 0) or invalid (1). Malformed input is refused (3). With --many, each item gets a
-line, and the status is that of the worst. The arithmetic runs on simulated RTL, or on a board with --port.
+Prints valid (exit status 0) or invalid (1). Malformed input is refused (3), and standard error names the
+field and the cause. The arithmetic runs on simulated RTL, or on a board with --port. Standard error gets the
+cycles, summed over all starts of the core.
+"""
+_MANY_HELP = """\
+check many items in place of one, with {item} as JSON on each line; - is standard input. Each item gets a
+line: valid, invalid, or refused with the cause. The exit status is 3 if any was refused, and else 1 if any
+is invalid
 """
 # By the group of the key.
 _BLS_NEEDS = {1: "bls", 2: "bls-g1"}
@@ -40,10 +46,10 @@ _UNPROVEN = (
     "of possession with --possession, or --keys-proven if those have been checked before"
 )
 _KZG_FIELDS = {
-    "commitment": "a compressed point of 48 bytes",
+    "commitment": "the commitment to the polynomial: a compressed point of G1, 48 bytes",
     "z": "where the polynomial is evaluated: 32 bytes, big-endian",
     "y": "its value there: 32 bytes, big-endian",
-    "proof": "a compressed point of 48 bytes",
+    "proof": "the proof of that value: a compressed point of G1, 48 bytes",
 }
 
 
@@ -63,7 +69,11 @@ class _Once(argparse.Action):
 
 
 def add_parser(subparsers: Subparsers) -> None:
-    parser = subparsers.add_parser("verify", help="check a signature or a proof", description=_OUTCOMES)
+    parser = subparsers.add_parser(
+        "verify",
+        help="check a signature or a proof",
+        description=f"Check a signature or a proof. {_OUTCOMES}",
+    )
     kinds = parser.add_subparsers(title="protocols", dest="protocol", required=True)
 
     def add(
@@ -71,39 +81,55 @@ def add_parser(subparsers: Subparsers) -> None:
     ) -> ArgumentParser:
         kind = kinds.add_parser(name, help=subject, description=f"Check {subject}. {_OUTCOMES}")
         kind.set_defaults(handler=handler)
-        many = f"many items in place of one, with {item} as JSON on each line; - is standard input"
-        kind.add_argument("--many", metavar="FILE", action=_Once, help=many)
-        array = "with --many, simulate an array of so many cores"
+        kind.add_argument("--many", metavar="FILE", action=_Once, help=_MANY_HELP.format(item=item))
+        array = "with --many, simulate an array of N cores. The cycles are then its time, with transfers"
         kind.add_argument("--cores", metavar="N", type=int, choices=range(1, MAX_CORES + 1), help=array)
         return kind
 
     bls = add("bls", _bls, "a BLS signature on BLS12-381, single or aggregate", _braced(*_BLS_FIELDS))
     repeated = functools.partial(bls.add_argument, metavar="HEX", action="append")
-    repeated("--pubkey", help="a point of G1 or G2, compressed or not; repeat it for an aggregate")
-    repeated("--message", help="one for each key, or one that all keys signed")
-    repeated("--signature", action=_Once, help="a point of the other group")
+    repeated(
+        "--pubkey", help="the public key: a point of G1 or G2, compressed or not. Repeat it for an aggregate"
+    )
+    repeated("--message", help="the message: one for each key, or one that all keys signed")
+    repeated("--signature", action=_Once, help="the signature: a point of the group that the key is not in")
     bls.add_argument(
         "--possession",
         metavar="HEX",
         action="append",
         default=[],
-        help="a proof of possession for each key, in their order; several keys on one message need them",
+        help="a proof of possession, once for each --pubkey and in their order. Several keys on one message "
+        "need these or --keys-proven. If one does not hold, the answer is invalid, and standard error "
+        "names it",
     )
     bls.add_argument(
-        "--keys-proven", action="store_true", help="each key's proof of possession has been checked before"
+        "--keys-proven",
+        action="store_true",
+        help="state that each key's proof of possession was checked before, as when it was registered",
     )
     bls.add_argument(
-        "--dst", metavar="TEXT", action=_Once, help="the ciphersuite's tag (default: Ethereum's)"
+        "--dst",
+        metavar="TEXT",
+        action=_Once,
+        help="the ciphersuite's domain separation tag (default: Ethereum's, "
+        "``BLS_SIG_BLS12381G2_XMD:SHA-256_SSWU_RO_POP_``, with G1 for G2 if signatures are in G1)",
     )
 
     drand = add("drand", _drand, "a drand beacon", "a beacon")
     drand.intermixed = True
     drand.add_argument("beacon", metavar="beacon.json", nargs="?", help="what a node serves for one round")
     drand.add_argument(
-        "--chain", metavar="info.json", action=_Once, required=True, help="the chain's key and scheme"
+        "--chain",
+        metavar="info.json",
+        action=_Once,
+        required=True,
+        help="what a node serves for its chain: the key and the scheme",
     )
     drand.add_argument(
-        "--chain-hash", metavar="HEX", action=_Once, help="refuse any chain but the one with this hash"
+        "--chain-hash",
+        metavar="HEX",
+        action=_Once,
+        help="refuse any chain but the one with this hash. Give it if you do not trust the node",
     )
 
     groth16 = add("groth16", _groth16, "a Groth16 proof from snarkjs or gnark", _braced("proof", "public"))
@@ -117,7 +143,8 @@ def add_parser(subparsers: Subparsers) -> None:
     groth16.add_argument(
         "--allow-test-key",
         action="store_true",
-        help="accept a key under which anyone can forge a proof, such as one whose gamma equals its delta",
+        help="accept a key under which anyone can forge a proof, such as one whose gamma equals its delta. "
+        "Then valid proves nothing",
     )
 
     kzg = add("kzg", _kzg, "a point proof of EIP-4844, with the mainnet setup", _braced(*_KZG_FIELDS))

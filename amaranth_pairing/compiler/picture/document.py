@@ -62,7 +62,8 @@ def draw_schedule(
     """A picture of which unit does what in each cycle of a routine, with each unit's utilisation.
 
     `routine` is a name from the listing; by default the first entry point. SVG shows that routine with its
-    calls folded. HTML adds every routine that it reaches, and a table of where the time goes.
+    calls folded. HTML adds every routine that it reaches, with links from the calls, and a table of where
+    the time goes. For a pairing that is a few megabytes. docs/compiler.md says how to read the picture.
 
     Raises `UsageError` if there is no such routine or form.
     """

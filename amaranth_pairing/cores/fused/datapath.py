@@ -1,4 +1,31 @@
-"""The fused datapath: pre-adder, multiplier, scaling and accumulators, shared by interleaved threads."""
+"""The fused datapath: pre-adder, multiplier, scaling and accumulators, shared by interleaved threads.
+
+All threads run the same instruction, each a cycle after the last, so an instruction takes a slot of as many
+cycles as there are threads. One instruction does all of this:
+
+pre-adders, multiplier   start (i*a + j*b) * (k*c + l*d); or store a result; or start an inversion
+the arriving value       is a product that was started some slots before, an operand of the host's, or an
+                         inverse. It can be written to a register
+the sum behind it        adds a multiple of the arriving value and multiples of two registers
+two more sums            each add multiples of three registers
+
+Factors are 1, 2, 4 or 8, of either sign. A sum can start from its own total of the slot before, so longer
+sums stay in the accumulator. The adders are cut into partitions of at most 80 bits, so no carry chain is
+longer than 89. Carries wait in guard bits until a value is written or multiplied.
+
+Sums are not reduced modulo p. When one is written, a table replaces its top six bits by their residue. That
+fold keeps every register below a fixed bound, a few bits wider than the multiplier's results. From that bound
+the machine derives how large a sum's factors may grow (31 for each sign on BLS12-381 and BN254), and the
+scheduler ends a step before they pass it. Values are made canonical only for the host, for `is_zero` and for
+the inverters, by a fixed number of steps. The inverters' steps do not depend on the operand either.
+
+There are enough threads for the multiplier's latency to take at most seven slots, rounded up to a multiple of
+four, and never fewer than twelve. Slots without a product are mostly the drain at each call, and the wait for
+the inverters. The pipeline stages are the same on the 7-series, the only family for which Yosys has delays.
+
+The tests compare every thread's register writes with the model's, cycle by cycle, and run the sums and the
+pre-adders on registers at their bound.
+"""
 
 from typing import cast
 

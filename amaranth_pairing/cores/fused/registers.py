@@ -1,4 +1,9 @@
-"""The register file of the fused datapath: twelve read ports and four write ports, from plain block RAM."""
+"""The register file of the fused datapath: twelve read ports and four write ports, from plain block RAM.
+
+Each thread reads a whole register in a cycle, and a block gives 36 bits. So the number of blocks follows from
+the threads and the width, and not from the program. Sakamoto's core reads two operands per cycle; reading
+twelve is how this one needs about half the cycles.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple, cast

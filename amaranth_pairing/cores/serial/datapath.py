@@ -1,4 +1,16 @@
-"""The serial datapath: a multiplier and an adder on one single-port RAM, with interlocks."""
+"""The serial datapath: a multiplier and an adder on one single-port RAM, with interlocks.
+
+The multiplier needs the RAM only to fetch `b`, to fetch a word of `a` now and then, and to store its result.
+The adder has the RAM in all other cycles, so additions run beside a product. Instructions issue in order, and
+an interlock holds one back while it touches the product's destination or overwrites its `a`. The interlocks
+compare addresses and see no data. The compiler orders the instructions so that nearly every addition is
+hidden, and makes routines of code that it would inline for other datapaths.
+
+The adder keeps its words in flip-flops, or on an iCE40 in block RAM if the microcode leaves four of an UP5K's
+30 blocks. With the ring multiplier the modulus is built in, and the adder works out its control a cycle
+ahead. The RAM's port is then the limit. So wherever a product is shorter than the RAM accesses of six
+additions, the compiler chooses formulas with more products and fewer additions.
+"""
 
 import math
 from typing import cast

@@ -27,7 +27,7 @@ from .ram import check_spram
 
 @dataclass(frozen=True, kw_only=True)
 class Serial(Datapath):
-    """docs/composing.md explains the parameters."""
+    """The docstring of `compose` explains the parameters."""
 
     kind = "serial"
     default_multiplier = "systolic"

@@ -87,7 +87,7 @@ def _shift_bits_for(curve: AnyCurve | None) -> int:
 
 @dataclass(frozen=True, kw_only=True)
 class Wide(Datapath):
-    """docs/composing.md explains the parameters."""
+    """The docstring of `compose` explains the parameters."""
 
     kind = "wide"
     default_multiplier = "montgomery"

@@ -42,23 +42,34 @@ def uart_divisor(mhz: float, baud: int) -> int:
 class Board:
     """A development board.
 
+    A file in the `boards` folder that sets `BOARD` to one of these adds that board to every command.
+    `BoardTop` takes any `Board`, whether it is in that folder or not.
+
     Parameters
     ----------
+    name
+        The name of the board's file, which is what ``--board`` takes.
     platform
-        The Amaranth platform's class, whose default clock feeds the PLL.
+        The class of the Amaranth platform, whose default clock feeds the PLL. On an iCE40, that clock must
+        be on the PLL's own pin.
+    device
+        `find_device` of the part's whole name, with its package and speed grade. For a part that the
+        toolkit does not know, make a `Device`.
     clock_mhz
-        The frequency of that clock.
-    uart, led
-        The platform's resources, by name and number, for the serial port and the busy light.
-        A third item picks one colour of an RGB light.
+        The frequency of the platform's default clock.
+    uart
+        The platform's resource for the serial port, by name and number.
+    led
+        Its resource for the light that is on while the core computes. A third item picks one colour of an
+        RGB light.
     programmer
         The command that loads a bitstream, whose path is appended.
     usb_interface
-        Which of the board's USB serial ports is the UART, as Linux numbers them.
+        Which of the board's USB serial ports is the UART, as Linux numbers them. A build's summary names it.
     baud
-        The serial rate, if the USB chip cannot make the usual one.
+        The serial rate. It is 1,000,000 unless the USB chip cannot make that.
     design_properties
-        On a Xilinx board, Vivado's properties of the whole design, such as the configuration voltage.
+        On a Xilinx board, Vivado's properties of the whole design, such as ``CONFIG_VOLTAGE``.
     """
 
     name: str
@@ -77,36 +88,59 @@ class Board:
 
     @property
     def is_xilinx(self) -> bool:
+        """Whether a build leaves a hand-over folder.
+
+        :meta private:
+        """
         return get_target(self.device.target).has_handover
 
     @property
     def bitstream_suffix(self) -> str:
+        """The usual ending of a bitstream's file name for this family, such as ``.bit``."""
         nextpnr = get_target(self.device.target).nextpnr
         return nextpnr.suffix if nextpnr else ".bit"
 
 
 class BoardTop(wiring.Component):
-    """A core behind a board's serial port, clocked by the PLL and held in reset until that locks.
+    """The top level that `build_bitstream` builds: a core behind a board's serial port.
 
-    Elaborated without a platform, as simulators do, it has no PLL and no pin buffers: `sync` stands
-    for the PLL's output, and the members below for the pins.
+    The PLL clocks it, and it stays in reset until that locks. Elaborated without a platform, as simulators
+    do, it has no PLL and no pin buffers: the ``sync`` domain stands for the PLL's output, and the members
+    below for the pins.
 
     Parameters
     ----------
+    board
+        One from `amaranth_pairing.boards.get_board`, or any other `Board`.
+    core
+        A core for the board's FPGA family, which is ``board.device.target``.
     mhz
-        The wanted clock. The attribute `mhz` is the nearest that the PLL can make.
+        The wanted clock.
     baud
-        The serial rate; by default the board's. The attribute `divisor` is the number of cycles in a bit.
+        The serial rate; by default the board's.
+
+    Attributes
+    ----------
+    mhz
+        The nearest clock that the PLL can make.
+    divisor
+        The number of clock cycles per serial bit.
 
     Members
     -------
-    rx : In
-    tx : Out
-        The serial lines, idle high.
-    busy : Out
+    rx : In(1)
+        The serial line from the host, idle high.
+    tx : Out(1)
+        The serial line to the host, idle high.
+    busy : Out(1)
         The light that is on while the core computes.
-    unlocked : In
+    unlocked : In(1)
         High while the PLL is not locked. It may change at any time.
+
+    Raises
+    ------
+    InputError
+        If the clock is out of the PLL's range, or cannot be divided down to the serial rate within 2%.
     """
 
     rx: Signal

@@ -23,10 +23,25 @@ from .xilinx_tools import NEXTPNR, Routed, choose_toolchain
 
 @dataclass(frozen=True)
 class Bitstream:
-    """A finished build. `used` is synthesised and `fmax_mhz` routed; `notes` are reasons to doubt them.
+    """What `build_bitstream` made.
 
-    On a Xilinx board, `handover` is the folder with the netlist, the constraints and the scripts that place
-    them. If no tool ran those, no bitstream was made, and `path` and `fmax_mhz` are None.
+    Attributes
+    ----------
+    path
+        The bitstream. It is None for a Xilinx board if no tool placed and routed the design.
+    used
+        The synthesised resources, with those of the serial link.
+    fmax_mhz
+        The clock that the routed design reaches, or None if there is no bitstream.
+    tools
+        Each tool's version.
+    logs
+        The path of each stage's log.
+    notes
+        Reasons to doubt a figure.
+    handover
+        For a Xilinx board, the folder with the netlist, the constraints and the scripts for openXC7 and
+        Vivado.
     """
 
     path: Path | None
@@ -60,11 +75,19 @@ def build_bitstream(
 ) -> Bitstream:
     """Build `top` into the file `path`. A build that fails or misses its clock leaves an earlier one whole.
 
-    For a Xilinx board it also fills the folder that is named as `path` is, less the suffix. `toolchain`,
-    which is "nextpnr", "openxc7", "vivado" or "none", then places the design. By default it is the first of
-    them that is installed and knows the part.
-
     Synthesis is cached, and so is routing, unless openXC7 or Vivado does it.
+
+    Parameters
+    ----------
+    path
+        For a Xilinx board, the hand-over folder is written too. It has this name without the suffix.
+    seed
+        The placer's seed.
+    toolchain
+        What places and routes a Xilinx design: "nextpnr", "openxc7", "vivado" or "none". By default it is
+        the first of them that is installed and knows the part.
+    progress
+        A function that is called with a line of text as the work goes on.
 
     Raises
     ------
@@ -163,7 +186,7 @@ def find_programmer(board: Board) -> Tool:
 
 
 def load_bitstream(board: Board, path: Path, *, progress: Progress = silent) -> None:
-    """Load a bitstream into an attached board."""
+    """Load a bitstream into an attached board. A missing or failing programmer raises `ToolError`."""
     with tempfile.TemporaryDirectory() as folder:
         stage = Stage("loading", Path(folder, "loading.log"), progress)
         find_programmer(board).run(*board.programmer[1:], str(path.absolute()), stage=stage)

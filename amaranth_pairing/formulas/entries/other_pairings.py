@@ -1,4 +1,4 @@
-"""Entry points for the pairings on BN curves other than the optimal ate. docs/pairings.md defines them."""
+"""Entry points for the pairings on BN curves other than the optimal ate. docs/curves.md defines them."""
 
 import functools
 from collections.abc import Callable, Mapping
@@ -32,6 +32,7 @@ _PAIRINGS = {
     "compressed-tate": _Pairing(tate_loop, compressed=True),
     "compressed-eta": _Pairing(eta_loop, compressed=True),
 }
+#: The names of the pairings on BN curves other than the optimal ate; see `other_pairing_entry_points`.
 OTHER_PAIRINGS = tuple(_PAIRINGS)
 
 
@@ -59,10 +60,25 @@ def _body(words: Mapping[str, Word], *, pairing: _Pairing, curve: Curve, trusted
 
 @functools.cache
 def other_pairing_entry_points(curve: Curve) -> tuple[EntryPoint, ...]:
-    """The entry points N and N-trusted, for each name N in `OTHER_PAIRINGS`.
+    """The entry points N and N-trusted, for each name N in `OTHER_PAIRINGS`. docs/curves.md defines them.
 
-    Their operands and faults are those of "pairing" and "pairing-trusted". The compressed ones give four
-    numbers, which `decompress_gt` turns into twelve. Raises `InputError` unless the curve is a BN curve.
+    Their operands, faults and handling of infinity are those of "pairing" and "pairing-trusted". Their
+    outputs start at `e0`. The compressed ones give four numbers, which `decompress_gt` turns into twelve.
+    In one program they share the checks, the Miller steps and the final exponentiation.
+
+    Each pairing is a fixed power of "tate". With u for the seed, E = (p^12 - 1)/r and
+    s = 36u^3 + 18u^2 + 6u + 2, those powers are as follows. Quotients by r are exact, and all others are
+    taken modulo r::
+
+        c(x, n) = ((x^n - 1)/r) / (n * x^(n - 1))
+        k = 12 / (12 - (p - 1) * E)    the Tate pairing with its arguments swapped
+
+        eta          c(s, 6)
+        ate          k * c(6u^2, 12)
+        optimal ate  k * ((6u + 2 + p - p^2 + p^3)/r - (1 - 2p + 3p^2) * c(p, 12))
+        r-ate        p + 1 times that of the optimal ate pairing
+
+    Raises `InputError` unless the curve is a BN curve.
     """
     if curve.family != "BN":
         raise InputError(

@@ -67,12 +67,14 @@ def _finish_body(words: Mapping[str, Word], *, curve: Curve) -> Outcome:
 
 @functools.cache
 def product_entry_points(curve: Curve, *, essential: bool = False) -> tuple[EntryPoint, ...]:
-    """The entry points behind `Driver.pairing_product`, which can do with the `essential` first three.
+    """The entry points behind `Driver.pairing_product`. `essential` keeps the first three, which suffice.
 
     "product-pair" and "product-pair-trusted" multiply the partial product f by the Miller loop of P and Q,
     which they check as "pairing" and "pairing-trusted" do. "product-finish" turns f into the product of the
     pairings. "product-pairs" and "product-pairs-trusted" take P2 and Q2 as well, and the two loops share
     their squarings. "product-join" multiplies f by another partial product, g.
+
+    A partial product has k numbers, and (1, 0, ..., 0) is the empty one.
     """
     checked, trusted = pairing_entry_points(curve)
     f, g = (numbered(letter, curve.embedding_degree) for letter in "fg")

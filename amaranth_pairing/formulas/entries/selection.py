@@ -29,6 +29,8 @@ _ON_CURVES = ("g1-on-curve", "g2-on-curve")
 
 # The group of whatever a curve has of `verification_entry_points`, which may be nothing.
 VERIFICATIONS = "verifications"
+#: The names of the entry points in each group that `entries=` and `--entries` take; see docs/designs.md.
+#: The group `verifications` depends on the curve, and is not listed here.
 ENTRY_GROUPS: Mapping[str, tuple[str, ...]] = {
     "pairing": _and_trusted("pairing"),
     "products": (

@@ -19,7 +19,13 @@ from .scalars import GroupLaw, SecretScalar, scalar_multiple
 
 @dataclass(frozen=True, eq=False)
 class Point(Opaque, Generic[F]):
-    """The point (x/z, y/z). At infinity, x and z are 0 and y is not."""
+    """A projective point (x/z, y/z) of a `Weierstrass` curve. Its one operator is unary `-`.
+
+    Parameters
+    ----------
+    x, y, z : Element, Fp2 or Fp4
+        At infinity, x and z are 0 and y is not.
+    """
 
     x: F
     y: F
@@ -27,6 +33,7 @@ class Point(Opaque, Generic[F]):
 
     @staticmethod
     def from_affine(x: F, y: F) -> Point[F]:
+        """The point (x, y). It does not check that the point is on a curve."""
         return Point(x, y, constant_like(x, 1))
 
     def __neg__(self) -> Point[F]:
@@ -38,6 +45,7 @@ class Point(Opaque, Generic[F]):
         return Point(zero, constant_like(self.x, 1), zero)
 
     def is_infinity(self) -> Flag:
+        """Whether it is the point at infinity."""
         return self.z.is_zero()
 
     def affine(self) -> tuple[F, F]:
@@ -48,11 +56,19 @@ class Point(Opaque, Generic[F]):
 
 @dataclass(frozen=True)
 class Weierstrass:
-    """The curve y^2 = x^3 + ax + b, in a characteristic above 3.
+    """A curve y^2 = x^3 + ax + b of your own, over Fp, Fp2 or Fp4, for any prime above 3.
 
     Its operations are right for all points of the curve: equal, opposite, at infinity or of small order.
-    `odd_order` promises that no point of even order will come, as on a curve of prime order, and halves the
-    cost of an addition. If one does come, a result is either right or (0, 0, 0).
+    Addition uses the formulas of Renes, Costello and Batina, which fail for two points whose difference has
+    order 2. A second law is computed beside them and covers that case.
+
+    Parameters
+    ----------
+    a, b : int or tuple of int
+        An integer, or the coefficients of an element of Fp2 or Fp4.
+    odd_order : bool
+        A promise that no point has even order, as on a curve of prime order. It leaves out the second law,
+        which halves the cost of an addition. If the promise is broken, a result is right or (0, 0, 0).
     """
 
     a: Constant
@@ -60,9 +76,11 @@ class Weierstrass:
     odd_order: bool = False
 
     def y_squared(self, x: F) -> F:
+        """x^3 + ax + b. Its `square_root` gives the y of a compressed point."""
         return (x.square() + constant_like(x, self.a)) * x + constant_like(x, self.b)
 
     def contains(self, x: F, y: F) -> Flag:
+        """Whether the affine point (x, y) is on the curve."""
         return (y.square() - self.y_squared(x)).is_zero()
 
     def add(self, p: Point[F], q: Point[F]) -> Point[F]:
@@ -85,7 +103,10 @@ class Weierstrass:
         return Point(xy * (yy - u) - yz * t, (yy + u) * (yy - u) + s * t, z)
 
     def multiply(self, p: Point[F], scalar: SecretScalar, *, window: int = 4) -> Point[F]:
-        """`scalar` times P, in constant time. The table takes 2^(window - 1) points."""
+        """`scalar` times P, in constant time. The scalar is an `Element`, with any value below the modulus.
+
+        `window` is at most 12 bits. The table takes 2^(window - 1) points.
+        """
         return scalar_multiple(
             p, scalar, p.infinity(), GroupLaw(self.add, self.double, Point.__neg__), window
         )

@@ -16,7 +16,15 @@ _NOT_THE_USERS = {"amaranth_pairing", *sys.stdlib_module_names}
 
 
 class ProgramError(InputError):
-    """A mistake in a user's program. `place` is the file and the line, with its text; None if unknown."""
+    """A mistake in a user's program.
+
+    Attributes
+    ----------
+    reason : str
+        What is wrong.
+    place : str or None
+        The file and the line, with its text; None if unknown.
+    """
 
     def __init__(self, reason: str, place: str | None = None) -> None:
         super().__init__(f"{place}: {reason}" if place else reason)

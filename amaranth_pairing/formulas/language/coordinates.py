@@ -63,7 +63,7 @@ def all_zero(nest: object) -> Flag:
 
 
 def kept_or_one(value: Nest, kept: Flag) -> Nest:
-    """An element of any field of the tower if `kept` is set, and else 1."""
+    """An element of Fp or an extension field if `kept` is set, and else 1."""
     first, *rest = elements_in(value)
     return shaped_like(value, [kept.select(first, 1), *(e.masked(kept) for e in rest)])
 

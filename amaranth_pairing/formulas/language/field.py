@@ -151,7 +151,11 @@ class Value(Opaque):
 
 
 class Flag(Value):
-    """A truth value that may be secret. Combine flags with `&`, `|` and `~`."""
+    """A truth value that may be secret.
+
+    Its operators are `&`, `|` and `~`. Python cannot branch on it, so use `select`. As a result of an entry
+    point it is 0 or 1.
+    """
 
     __slots__ = ()
 
@@ -170,6 +174,7 @@ class Flag(Value):
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __neg__ = _as_number
 
     def select(self, if_set: Element | int, if_clear: Element | int) -> Element:
+        """`if_set` if this flag is set, else `if_clear`. For points and the like, use `formulas.select`."""
         if not isinstance(if_set, Element | int) or not isinstance(if_clear, Element | int):
             raise formula_error(
                 "select takes elements or integers; for flags, write flag & a | ~flag & b, "
@@ -179,7 +184,10 @@ class Flag(Value):
         return a.masked(self) + b.masked(~self)
 
     def choose(self, if_set: Element, if_clear: Element) -> Element:
-        """`select` through a multiplexer, so that no zero on the way shows a secret flag."""
+        """`select` through a multiplexer, so that no intermediate zero reveals a secret flag.
+
+        The core needs the `logic` unit.
+        """
         if not isinstance(if_set, Element) or not isinstance(if_clear, Element):
             raise formula_error("choose takes two elements")
         return Element(self.field, self._apply(Op.CHOOSE, if_set, if_clear))
@@ -203,7 +211,19 @@ def require_exponent(exponent: int) -> int:
 
 
 class Element(Value):
-    """A field element, with `+`, `-`, `*` and `**`. A Python integer on either side is a constant."""
+    """A field element: a residue of the program's modulus.
+
+    It has `+`, `-` and `*` with elements and Python integers, and unary `-`. It has `**` with a Python
+    integer, which is public; a negative one inverts. `==`, `<` and `if` on an element are errors, and so is
+    `int()` while compiling.
+
+    Attributes
+    ----------
+    field
+        The field that it belongs to. `x.field.constant(n)` makes an element of an integer.
+        `x.field.random()` draws a fresh secret element other than 0, and needs the `randomness` unit. Code
+        that draws randomness is compiled in the order written, and its loops are not unrolled.
+    """
 
     __slots__ = ()
 
@@ -236,15 +256,19 @@ class Element(Value):
     __rmul__ = __mul__
 
     def square(self) -> Element:
+        """This element times itself."""
         return self * self
 
     def times_constant(self, constant: Flat) -> Element:
-        """As the extension fields have it, for a constant with one coefficient."""
+        """As the extension fields have it, for a constant with one coefficient.
+
+        :meta private:
+        """
         (factor,) = constant
         return self * factor
 
     def inverse(self) -> Element:
-        """The inverse, or 0 for 0. The modulus must be prime."""
+        """The inverse, or 0 for 0, by the core's inverter or else a power. The modulus must be prime."""
         self.field.require_prime("an inversion")
         if self.field.has_inverter:
             return Element(self.field, self._apply(Op.INVERT))
@@ -261,6 +285,7 @@ class Element(Value):
         return result
 
     def is_zero(self) -> Flag:
+        """Whether it is 0. To compare two elements, write `(a - b).is_zero()`."""
         return Flag(self.field, self._apply(Op.IS_ZERO))
 
     def below(self, limit: int) -> Flag:
@@ -270,11 +295,11 @@ class Element(Value):
         return Flag(self.field, self._apply(Op.BELOW, immediate=min(max(limit, 0), self.field.modulus)))
 
     def bits(self, mask: int) -> Element:
-        """`self & mask`, of the residue below the modulus."""
+        """`self & mask`, of the canonical residue. The core needs the `logic` unit."""
         return Element(self.field, self._apply(Op.BITS, immediate=mask))
 
     def lacks(self, mask: int) -> Flag:
-        """Whether `self & mask` is 0."""
+        """Whether `self & mask` is 0. The core needs the `logic` unit."""
         return Flag(self.field, self._apply(Op.LACKS, immediate=mask))
 
     def masked(self, keep: Flag) -> Element:
@@ -305,7 +330,10 @@ def _power_from_low_bit(x: Element, exponent: int) -> Element:
 
 
 class Word(Value):
-    """An operand as the host wrote it: any non-negative integer that fits an operand slot."""
+    """An operand as the host wrote it: any non-negative integer that fits a slot. It has no operators.
+
+    The body of an `EntryPoint` gets these, and must check them itself. `entry_point` does that for you.
+    """
 
     __slots__ = ()
 
@@ -314,10 +342,11 @@ class Word(Value):
         return Flag(self.field, self._apply(Op.WORD_BELOW, immediate=self.field.modulus))
 
     def is_zero(self) -> Flag:
+        """Whether the word is 0 as an integer. The modulus itself is not."""
         return Flag(self.field, self._apply(Op.WORD_BELOW, immediate=1))
 
     def bits(self, mask: int) -> Element:
-        """`self & mask`, reduced."""
+        """`self & mask`, reduced. The core needs the `logic` unit."""
         return Element(self.field, self._apply(Op.BITS, immediate=mask))
 
     def element(self) -> Element:

@@ -20,14 +20,30 @@ Returned: TypeAlias = "Opaque | int | Sequence[Returned]"
 
 
 class Outcome(NamedTuple):
-    """What an entry point's body returns: one value an output and one flag a fault, in order."""
+    """What an entry point with faults returns.
+
+    Parameters
+    ----------
+    values : sequence
+        One value per output, in order.
+    faults : sequence of Flag
+        One flag per fault, in order. A flag that is set refuses the input.
+    """
 
     values: Sequence[Returned]
     faults: Sequence[Flag] = ()
 
 
 class Refusal(InputError):
-    """An entry point has refused its input, for these `reasons`, after so many `cycles` of a core."""
+    """An entry point has refused its input.
+
+    Attributes
+    ----------
+    reasons : tuple of str
+        The messages of the faults that it raised.
+    cycles : int
+        The cycles that the core took; 0 from the integer model.
+    """
 
     def __init__(self, reasons: Sequence[str], cycles: int = 0) -> None:
         self.reasons, self.cycles = tuple(dict.fromkeys(reasons)), cycles
@@ -39,13 +55,26 @@ class Refusal(InputError):
 
 @dataclass(frozen=True)
 class EntryPoint:
-    """A formula with named operands.
+    """A formula with named operands, which a host can start on a core.
 
-    `faults` are the reasons for which it can refuse its input, each a message for the user. Fault `n`
-    is bit `n` of the core's fault register. When any is raised, every output is 0.
+    `entry_point` makes one from a function. Construct one yourself only to get the operands unchecked.
 
-    `secrets` names the inputs that the host cannot read back, and that the core wipes after the run with
-    all that it made of them. `curve` is the one that it is written for, if any.
+    Parameters
+    ----------
+    name : str
+        The name by which a host starts it.
+    inputs, outputs : tuple of str
+        The names of the slots of its operands and its results.
+    faults : tuple of str
+        The reasons for which it can refuse its input, each a message for the user. Fault `n` is bit `n` of
+        the core's fault register. When any is raised, every output is 0.
+    body : callable
+        It gets a `Word` for each input, in a mapping by name, and returns an `Outcome` of elements.
+    secrets : tuple of str
+        The inputs that the host cannot read back. The core wipes them after the run, with everything that
+        it computed from them.
+    curve : Curve, optional
+        The curve that it is written for.
     """
 
     name: str
@@ -69,18 +98,27 @@ class EntryPoint:
 
     @property
     def place(self) -> str | None:
-        """The user's file and line at which it is defined; None for one of ours."""
+        """The user's file and line at which it is defined; None for one of ours.
+
+        :meta private:
+        """
         return definition_of(self.body)
 
     def blaming(self) -> Blaming:
-        """A block in which any failure gets the user's line, or else this entry point's `place`."""
+        """A block in which any failure gets the user's line, or else this entry point's `place`.
+
+        :meta private:
+        """
         return Blaming(self.body)
 
     def __call__(self, *arguments: object) -> NoReturn:
         raise formula_error(f"{self.name} is an entry point; use its evaluate, or share a plain function")
 
     def run(self, words: Sequence[Word]) -> tuple[list[Element], list[Flag]]:
-        """Run the body, on whichever field the words belong to. It gives the outputs and the faults."""
+        """Run the body, on whichever field the words belong to. It gives the outputs and the faults.
+
+        :meta private:
+        """
         if len(words) != len(self.inputs):
             raise InputError(f"{self.name} takes {len(self.inputs)} operands, not {len(words)}")
         with self.blaming():
@@ -105,15 +143,15 @@ class EntryPoint:
         return elements, list(faults)
 
     def evaluate(self, modulus: int, operands: Sequence[int]) -> tuple[list[int], int]:
-        """The integer model: the outputs and the fault bits, from a number for each of `inputs`."""
+        """Run it on integers, one for each of `inputs`. It returns the outputs and the fault bits."""
         field = IntegerField(modulus)
         values, faults = self.run([field.word(operand) for operand in operands])
         return [int(value) for value in values], sum(int(flag) << n for n, flag in enumerate(faults))
 
     def compute(self, operands: Mapping[str, Operand], modulus: int | None = None) -> dict[str, Operand]:
-        """The integer model, as `Driver.run` takes operands and gives results. It raises `Refusal` alike.
+        """Run it on integers, with the operands and results of `Driver.run`: lists, points and scalars.
 
-        The modulus is by default the prime of `curve`.
+        The modulus is by default the prime of `curve`. Raises `Refusal` where a core would.
         """
         if modulus is None:
             if self.curve is None:

@@ -83,11 +83,15 @@ def _field_of(nest: object, function: Callable[..., object]) -> Field:
 
 
 def routine(function: Function) -> Function:
-    """Compile `function` once and call it, where a plain function would be inlined at every use.
+    """A decorator: compile `function` once and call it, where a plain function is inlined at every use.
 
     A call drains the pipeline, so make routines of dozens of products, not of a few. The first
     argument is passed as one block of registers and all others as a second; values that a call
     returned together are passed on without a copy.
+
+    Arguments and results are values, which may be nested in tuples, lists and dataclasses. Anything else
+    in them, such as an integer, is fixed while compiling, and each different one gets its own microcode.
+    The function must have no side effects, and must get every field value as an argument.
     """
     if not callable(function):
         raise formula_error(f"routine takes a function, not {type(function).__name__}")
@@ -102,7 +106,9 @@ def routine(function: Function) -> Function:
 def repeat(count: int, step: Callable[..., State], state: State, *context: object) -> State:
     """Apply `state = step(state, *context)` `count` times, as a counted loop that works in place.
 
-    `step` is a plain function. It shares its microcode between all loops that name it.
+    `count` is a Python integer. `step` is a plain function, under the rules of a `routine`, and all loops
+    that name it share its microcode. A Python integer in the state stays that integer, so start a sum from
+    `x.field.constant(0)`.
     """
     if not callable(step):
         raise formula_error("repeat takes a count, a function, its state and then its other arguments")

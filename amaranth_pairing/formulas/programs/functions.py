@@ -51,16 +51,33 @@ def entry_point(
     trusted: Sequence[str] = (),
     **unknown: object,
 ) -> EntryPoint | Callable[[Function], EntryPoint]:
-    """Make an entry point of a function. Its parameters name the operands, and their annotations the kinds.
+    """A decorator that makes an `EntryPoint` of a function. docs/programs.md has examples.
 
-    An operand is an element, unless it is annotated as `G1`, `G2`, `GT`, `Scalar`, `Fp2`, `Fp4` or `Fpk` of
-    `curve`, or as a list, such as `Annotated[list[G1], 4]`. The core refuses one that is out of range, and
-    one that is outside its group unless `trusted` names it. Scalars, and the operands that `secrets` names,
-    cannot be read back, and the core wipes them after the run.
+    The function's parameters name the operands. An operand is an `Element`, unless it is annotated as `G1`,
+    `G2`, `GT`, `Scalar`, `Fp2`, `Fp4` or `Fpk`, or as a list, such as `Annotated[list[G1], 4]`. An alias or
+    a `NewType` of a kind is that kind. A union such as `G1 | None` is refused, and any annotation that names
+    no kind means `Element`.
 
-    The function returns a value for each of `outputs`: an element, an integer, or a flag, which gives 0 or 1.
-    For other kinds, `outputs` maps each name to one; a single result's may be the return annotation.
-    If it has `faults`, the messages with which it can refuse its input, it returns `Outcome(values, flags)`.
+    The core refuses an operand that is out of range or outside its group. Beyond 16 such reasons for
+    refusal, the messages no longer say which operand it is.
+
+    Parameters
+    ----------
+    name : str, optional
+        By default the function's.
+    curve : Curve or str, optional
+        The curve of its points, pairing values, scalars and extension fields.
+    outputs : sequence or mapping
+        The names of the results. The function returns a value for each: an element, an integer, or a flag,
+        which gives 0 or 1. For other kinds, give a mapping from each name to its kind. The kind of a single
+        result may be the return annotation instead, if there are no `faults`.
+    faults : sequence of str
+        The messages with which the function can refuse its input. It then returns `Outcome(values, flags)`.
+    secrets : sequence of str
+        The operands that cannot be read back, and that the core wipes after the run. A `Scalar` always is
+        one. Operands of one name share a slot, so such an operand is secret in all entry points of a core.
+    trusted : sequence of str
+        The operands of which only the range is checked. One outside its group gives meaningless results.
     """
     if unknown:
         known = "name, curve, outputs, faults, secrets and trusted"

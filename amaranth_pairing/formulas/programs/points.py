@@ -33,7 +33,10 @@ class GroupMember(Member):
 
     @classmethod
     def constant(cls, curve: Curve, numbers: Sequence[int] | None, like: object) -> Self:
-        """A fixed point, such as `curve.g1`, or infinity for None. `like` is any value of the program."""
+        """A fixed point, such as `curve.g1`, or infinity for None. It is checked while compiling.
+
+        `like` is any value of the program, such as an operand.
+        """
         field, group = field_of(like, curve), PointGroup(curve, cls.number)
         if numbers not in curve.group(cls.number):
             raise formula_error(f"this constant is no point of {cls.__name__} of {curve.name}")
@@ -51,13 +54,20 @@ class GroupMember(Member):
 
     @classmethod
     def unchecked(cls, curve: Curve, x: TowerElement, y: TowerElement, finite: Flag) -> Self:
-        """The point (x, y), which the caller knows to be a member; or infinity, if `finite` is clear."""
+        """The point (x, y), which the caller knows to be a member; or infinity, if `finite` is clear.
+
+        :meta private:
+        """
         x, y, z = pick([finite], [(x, y, constant_like(x, 1))])
         point = PointGroup(curve, cls.number).mapped(Point(x, kept_or_one(y, finite), z), 1)
         return cls(curve, point)._with_affine(x, y, ~finite)
 
     def affine(self) -> tuple[TowerElement, TowerElement, Flag]:
-        """x, y, and the flag for infinity, at which both are 0. A computed point costs an inversion."""
+        """x, y, and the flag for infinity, at which both are 0.
+
+        A computed point costs an inversion, here and when it is paired or returned. An operand, a constant
+        or the negative of one costs none, unless it has passed through a routine, a loop or `select`.
+        """
         return self._affine
 
     @functools.cached_property
@@ -105,21 +115,33 @@ class GroupMember(Member):
     __rmul__ = __mul__
 
     def is_infinity(self) -> Flag:
+        """Whether it is the point at infinity."""
         return self.point.is_infinity()
 
     def equals(self, other: Self) -> Flag:
+        """Whether the two are the same point."""
         p, q = self.point, self._peer(other).point
         return all_zero([p.x * q.z - q.x * p.z, p.y * q.z - q.y * p.z])
 
 
 class G1(GroupMember):
-    """A point of G1. Its coordinates are elements."""
+    """A point of G1 in a program. Its coordinates are elements.
+
+    It has `P + Q`, `P - Q`, `-P`, `k * P` and `sum(points)`, for all points, infinity included. `k` is a
+    `Scalar` or an `Element`, in constant time, or a Python integer, which is public and costs only its own
+    bits. Get a point as an operand, or from `constant` or `from_affine`.
+    """
 
     number = 1
 
 
 class G2(GroupMember):
-    """A point of G2. Its coordinates are in Fp2, or in Fp4 on BLS24."""
+    """A point of G2 in a program. Its coordinates are in `Fp2`, or in `Fp4` on BLS24.
+
+    It has `P + Q`, `P - Q`, `-P`, `k * P` and `sum(points)`, for all points, infinity included. `k` is a
+    `Scalar` or an `Element`, in constant time, or a Python integer, which is public and costs only its own
+    bits. Get a point as an operand, or from `constant` or `from_affine`.
+    """
 
     number = 2
 
@@ -144,7 +166,7 @@ def miller_loop(P: G1, Q: G2) -> Fpk:
 
 
 def final_exponentiation(f: Fpk) -> GT:
-    """f^((p^k - 1)/r), for any f but 0."""
+    """f^((p^k - 1)/r), for any f but 0. It turns a product of `miller_loop` values into that of pairings."""
     if not isinstance(f, Fpk):
         raise formula_error(
             f"the final exponentiation takes an Fpk, as miller_loop gives, not {type(f).__name__}"

@@ -37,7 +37,11 @@ def field_of(like: object, curve: Curve) -> Field:
 
 @dataclass(frozen=True, eq=False)
 class Scalar(Opaque):
-    """A secret operand from 0 to r - 1. It multiplies points and raises members of GT, in constant time."""
+    """An operand from 0 to r - 1, which is always secret.
+
+    `k * P` multiplies a point by it and `a ** k` raises a member of `GT` to it, in constant time. It has no
+    other operators, since a core has no arithmetic modulo r. It cannot be a result.
+    """
 
     limbs: tuple[Limb, ...]
 
@@ -72,7 +76,11 @@ class Member(Opaque):
 
 @dataclass(frozen=True, eq=False)
 class Fpk(Extension):
-    """An element of the field that pairing values lie in: Fp12, or Fp24 on BLS24 and Fp8 on GMT8."""
+    """An element of the field that pairing values lie in: Fp12, or Fp24 on BLS24 and Fp8 on GMT8.
+
+    It has `+`, `-` and `*` with its own kind, elements and integers; unary `-`; and `**` with a Python
+    integer. Get one as an operand, or from `from_coefficients`, `miller_loop` or `GT.to_fpk`.
+    """
 
     curve: Curve
     value: Target
@@ -86,6 +94,7 @@ class Fpk(Extension):
         return cls(curve, pairing_value(coefficients, curve))
 
     def coefficients(self) -> list[Element]:
+        """Its k elements, in the order of a pairing's result."""
         return elements_of(self.value)
 
     @property
@@ -117,13 +126,21 @@ class Fpk(Extension):
 
 @dataclass(frozen=True, eq=False)
 class GT(Member):
-    """A pairing value: `a * b`, `a / b` and `a ** k`, for a `Scalar`, an element or an integer k."""
+    """A pairing value in a program.
+
+    It has `a * b`, `a / b` and `a ** k`. `k` is a `Scalar` or an `Element`, in constant time, or a Python
+    integer, which is public and costs only its own bits. Get a value as an operand, or from `pair`,
+    `pairing_product`, `constant` or `from_fpk`.
+    """
 
     value: Target
 
     @classmethod
     def constant(cls, curve: Curve, numbers: Sequence[int] | None, like: object) -> GT:
-        """A fixed value, such as `pairing` gives, or 1 for None. `like` is any value of the program."""
+        """A fixed value, such as `pairing` gives, or 1 for None. It is checked while compiling.
+
+        `like` is any value of the program, such as an operand.
+        """
         field = field_of(like, curve)
         numbers = (1,) + (0,) * (curve.embedding_degree - 1) if numbers is None else numbers
         known = Fpk.from_coefficients(curve, list(map(IntegerField(curve.p).constant, numbers)))
@@ -133,10 +150,11 @@ class GT(Member):
 
     @classmethod
     def from_fpk(cls, f: Fpk) -> tuple[GT, Flag]:
-        """f as a member, and whether it is one. If not, it means nothing."""
+        """f as a member of GT, and whether it is one. If not, the first means nothing."""
         return cls(f.curve, f.value), gt.in_gt(f.value, f.curve)
 
     def to_fpk(self) -> Fpk:
+        """The same value, as an element of its field."""
         return Fpk(self.curve, self.value)
 
     def __mul__(self, other: GT) -> GT:
@@ -155,10 +173,13 @@ class GT(Member):
         return replace(self, value=power)
 
     def inverse(self) -> GT:
+        """The inverse. In GT that is the conjugate, which costs no inversion."""
         return replace(self, value=self.value.conjugate())
 
     def equals(self, other: GT) -> Flag:
+        """Whether the two are the same value."""
         return gt.equal(self.value, self._peer(other).value)
 
     def is_one(self) -> Flag:
+        """Whether it is 1, the identity of GT."""
         return self.equals(constant_like(self, 1))

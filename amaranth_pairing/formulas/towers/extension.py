@@ -26,7 +26,8 @@ class Extension(Opaque, ABC):
     def __mul__(self, other: Extension | Element | int) -> Self: ...
 
     @abstractmethod
-    def square(self) -> Self: ...
+    def square(self) -> Self:
+        """This element times itself."""
 
     @abstractmethod
     def inverse(self) -> Self:
@@ -57,6 +58,7 @@ class Extension(Opaque, ABC):
         return constant_like(self, value)
 
     def is_zero(self) -> Flag:
+        """Whether every coefficient is 0."""
         return all_zero(self)
 
     def _operand(self, other: object) -> Self:

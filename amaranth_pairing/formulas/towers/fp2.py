@@ -29,7 +29,18 @@ Fq = TypeVar("Fq", bound=TwistField)
 
 @dataclass(frozen=True, eq=False)
 class Fp2(Extension):
-    """c0 + c1*i."""
+    """An element c0 + c1*i of the quadratic extension field.
+
+    It has `+`, `-` and `*` with its own kind, elements and integers; unary `-`; and `**` with a Python
+    integer.
+
+    Parameters
+    ----------
+    c0, c1 : Element
+        The real and the imaginary half.
+    tower
+        `curve.tower`, or on BLS24 `curve.tower.base`.
+    """
 
     c0: Element
     c1: Element
@@ -70,13 +81,17 @@ class Fp2(Extension):
         return Fp2(real if i2 == -1 else real - cross * (i2 + 1), cross * 2, self.tower)
 
     def norm(self) -> Element:
+        """The product with its conjugate, which lies in Fp."""
         return self.c0.square() + self.c1.square() * -self.tower.i2
 
     def inverse(self) -> Fp2:
         return self.frobenius(1) * self.norm().inverse()
 
     def times_constant(self, constant: Flat) -> Fp2:
-        """The product with a constant, in as few Fp products as its form allows."""
+        """The product with a constant, in as few Fp products as its form allows.
+
+        :meta private:
+        """
         tower, c0, c1 = self.tower, self.c0, self.c1
         k0, k1 = (tower.signed(half) for half in constant)
         if k1 == 0:
@@ -91,6 +106,10 @@ class Fp2(Extension):
         return self._karatsuba(c0 * k0, c1 * k1, (c0 + c1) * (k0 + k1))
 
     def times_xi(self) -> Fp2:
+        """The product with the tower's xi.
+
+        :meta private:
+        """
         return self.times_constant(self.tower.xi)
 
     def frobenius(self, power: int) -> Fp2:

@@ -16,13 +16,19 @@ from .quadratic import Quadratic
 
 @dataclass(frozen=True, eq=False)
 class Fp4(Extension):
-    """halves.c0 + halves.c1*v. The halves belong to the base tower, whose xi is v^2."""
+    """An element of Fp2[v], the field of the twist of a BLS24 curve. Make one with `from_elements`.
 
+    It has `+`, `-` and `*` with its own kind, elements and integers; unary `-`; and `**` with a Python
+    integer.
+    """
+
+    # halves.c0 + halves.c1*v. The halves belong to the base tower, whose xi is v^2.
     halves: Quadratic[Fp2]
     tower: Fp4Tower
 
     @classmethod
     def from_elements(cls, c: Sequence[Element], tower: Fp4Tower) -> Fp4:
+        """c[0] + c[1]*i + (c[2] + c[3]*i)*v. `tower` is `curve.tower`."""
         if len(c) != 4 or not isinstance(tower, Fp4Tower):
             raise formula_error("Fp4 takes four elements, and curve.tower of a BLS24 curve")
         return cls(Quadratic(Fp2(c[0], c[1], tower.base), Fp2(c[2], c[3], tower.base)), tower)
@@ -52,7 +58,10 @@ class Fp4(Extension):
         return Fp4(self.halves.inverse(), self.tower)
 
     def times_constant(self, constant: Flat) -> Fp4:
-        """Schoolbook: one half of each constant that a pairing uses is 0, and its terms fold away."""
+        """Schoolbook: one half of each constant that a pairing uses is 0, and its terms fold away.
+
+        :meta private:
+        """
         base, c0, c1, k0, k1 = self.tower.base, self.halves.c0, self.halves.c1, constant[:2], constant[2:]
         return self._of(
             c0.times_constant(k0) + c1.times_constant(base.mul(k1, base.xi)),
@@ -60,6 +69,10 @@ class Fp4(Extension):
         )
 
     def times_xi(self) -> Fp4:
+        """The product with v.
+
+        :meta private:
+        """
         return Fp4(self.halves.times_s(), self.tower)
 
     def frobenius(self, power: int) -> Fp4:

@@ -22,8 +22,10 @@ from .quadratic import Quadratic
 def square_root(x: F) -> tuple[F, Flag]:
     """A root of x, and whether x is a square; 0 is one. If it is not, the root means nothing.
 
-    In Fp it costs one exponentiation, and s^2 / 2 squarings more. In Fp2 it costs twice that, and in Fp4
-    four times.
+    x is an `Element`, an `Fp2` or an `Fp4`, and the modulus must be prime. In Fp it costs one
+    exponentiation and about s^2 / 2 squarings, where 2^s divides p - 1. Those are negligible on BLS12-381,
+    and take as long as three more exponentiations on BLS12-377, where s is 46. In Fp2 it costs twice as
+    much, and in Fp4 four times.
     """
     if isinstance(x, Element):
         root = x * _inverse_root(x)[0]

@@ -3,6 +3,8 @@
 After Naehrig, Barreto and Schwabe, "On Compressible Pairings and Their Computation". A value g other than 1
 is (b - w^3)/(b + w^3) for one b = b0 + b1*w^2 + b2*w^4, and 3*xi*b1*b2 = 3*b0^2 + xi. Since -xi/3 is no
 square, b1 is never 0. So (b0, b1) determines g, and (1, 0) is free to stand for 1.
+
+With gj for the coefficient of w^j, b0 = (g0 - 1)/(3*g3) and b1 = -2*g2/(3*g3).
 """
 
 from collections.abc import Sequence
@@ -34,10 +36,19 @@ def compress(g: Sextic[Fq]) -> list[Element]:
 
 
 def decompress_gt(curve: Curve, compressed: Sequence[int]) -> tuple[int, ...]:
-    """The twelve numbers of the value that these four stand for. It runs on the host, in variable time.
+    """The twelve numbers of a pairing value, from the four of "compressed-tate" or "compressed-eta".
 
-    Raises `InputError` for numbers that stand for no value, such as the zeros of a refused run. The result
-    lies in the cyclotomic subgroup; whether its order is r is not checked.
+    It runs on the host, in variable time. The result lies in the cyclotomic subgroup; whether its order is
+    r is not checked. Raises `InputError` for numbers that stand for no value, such as the zeros of a
+    refused run.
+
+    The compression is to the torus T6(Fp2), after Naehrig, Barreto and Schwabe, "On Compressible Pairings
+    and Their Computation". In Fp2[w]/(w^6 - xi), a value g other than 1 is::
+
+        g = (b - w^3)/(b + w^3),   b = b0 + b1*w^2 + b2*w^4,   b2 = (3*b0^2 + xi)/(3*xi*b1)
+
+    for exactly one pair (b0, b1) in Fp2, and b1 is never 0. The four numbers are the halves of b0, then
+    those of b1. The value 1, which a point at infinity gives, is (1, 0, 0, 0).
     """
     if curve.embedding_degree != 12:
         raise InputError(f"compression needs embedding degree 12; {curve.name} has {curve.embedding_degree}")

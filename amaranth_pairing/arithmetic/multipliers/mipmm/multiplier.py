@@ -92,6 +92,7 @@ class PolynomialMultiplier(DspPipelineConfig, SizedMultiplier):
 
     @property
     def seed(self) -> int:
+        """The seed u of the BN prime."""
         return bn_seed(self.modulus)
 
     @property
@@ -137,17 +138,24 @@ class PolynomialMultiplier(DspPipelineConfig, SizedMultiplier):
 
     @property
     def coefficient_widths(self) -> tuple[int, ...]:
+        """The bits of each coefficient of an operand or a result, lowest first."""
         return tuple(limit.bit_length() + 1 for limit in self.operand_limits)
 
     @property
     def plain_magnitude(self) -> int:
-        """The greatest magnitude of the integer that a product with the polynomial 1 stands for."""
+        """The greatest magnitude of the integer that a product with the polynomial 1 stands for.
+
+        :meta private:
+        """
         spans = self._reduction([Span(-limit, limit) for limit in self.operand_limits])
         return evaluate([span.magnitude for span in spans], abs(self.seed))
 
     @cached_property
     def fields(self) -> list[tuple[int, int]]:
-        """Where each coefficient starts and stops in an operand."""
+        """Where each coefficient starts and stops in an operand.
+
+        :meta private:
+        """
         return list(pairwise(accumulate(self.coefficient_widths, initial=0)))
 
     @property

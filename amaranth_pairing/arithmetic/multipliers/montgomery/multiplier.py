@@ -101,6 +101,7 @@ class MontgomeryReducer(_Montgomery):
 
     @property
     def operand_bound(self) -> int:
+        """The unreduced product must be below this."""
         return self._product_bound
 
     def result_bound(self, bound: int) -> int:

@@ -23,7 +23,7 @@ class QPMMultiplier(DspPipelineConfig, SizedMultiplier):
 
     This is Algorithm 2 of Sakamoto et al., "High-Throughput Bilinear Pairing Processor for Server-Side
     FPGA Applications". It works modulo `scaled_modulus`, the least multiple of the modulus that is -1
-    modulo 2^k, where k is the tile's narrower digit. A quotient digit is then just the low k bits of the sum:
+    modulo 2^k, where k is the tile's narrower digit. A quotient digit is then the low k bits of the sum::
 
         S = 0;  for each digit b[i], then for one more that is 0:
             q = S mod 2^k;  S = (S >> k) + q * ((scaled_modulus + 1) >> k) + b[i] * a
@@ -89,7 +89,7 @@ class QPMMultiplier(DspPipelineConfig, SizedMultiplier):
 
     @cached_property
     def scaled_modulus(self) -> int:
-        """The paper's M~."""
+        """The multiple of the modulus that it works with: the paper's M~."""
         return pow(-self.modulus, -1, 1 << self._digit) * self.modulus
 
     @cached_property

@@ -57,10 +57,12 @@ class SolinasReducer(_Solinas):
 
     @property
     def dsp_count(self) -> int:
+        """Always 0."""
         return 0
 
     @property
     def operand_bound(self) -> int:
+        """The unreduced product must be below this."""
         return 1 << (2 * self._width)
 
     def result_bound(self, bound: int) -> int:
@@ -131,7 +133,10 @@ class SolinasMultiplier(_Solinas, SizedMultiplier):
 
     @classmethod
     def sized(cls, demand: Demand) -> Self:
-        """Without a budget, it has the fewest limbs that keep it busy."""
+        """Without a budget, it has the fewest limbs that keep it busy.
+
+        :meta private:
+        """
         tile, budget = demand.target.tile, demand.dsp_budget
         if budget is None:
             limb = limb_width(demand.modulus.bit_length(), min(math.isqrt(demand.min_interval), _MAX_LIMBS))

@@ -25,7 +25,7 @@ class WordSerialMultiplier(LoadableModulus, DspPipelineConfig, SizedMultiplier):
     As in Bahadori and Järvinen's programmable pairing processor, one multiply-accumulate unit takes
     turns at the product and at its reduction. Theirs is a square of 64 by 64 bits. Ours is a row of
     blocks that keep their own sums, which needs no adder tree and never waits for a quotient. For
-    each digit of k bits,
+    each digit of k bits::
 
         sum = (sum >> k) + a * b[i] + (sum mod 2^k) * (2^-k mod modulus)
 

@@ -1,7 +1,17 @@
-"""Holds nextpnr's FASM against the netlist that it was given: mends the known faults, and refuses the rest.
+"""Checks nextpnr's FASM against the netlist that it was given: fixes the known faults, and refuses the rest.
+
+These settings are omitted or misstated, and are fixed:
+
+DSP48E1     the ties of constant INMODE, ALUMODE and OPMODE pins; the depth of the A and B registers; MASK;
+            the defaults of the other registers
+block RAM   the width bits of 1-bit and 9-bit RAMB36 ports; the widths and the write mode of simple
+            dual-port RAM
+PLL         the lock and filter tables, which nextpnr has only for a multiplier of 8; the phase
+slices      the initial contents of RAM32M, RAM64M and shift registers; the table of a LUT with one net on
+            two inputs; FDSE's initial value
 
 `dsp`, `ram` and `pll` say what each block's parameters and pins ask of the FASM, through the accounts
-of `block`. `wiring` follows a pin back to its source, `sites` finds a cell's tile, and `slices` mends
+of `block`. `wiring` follows a pin back to its source, `sites` finds a cell's tile, and `slices` fixes
 the contents of LUTs and flip-flops.
 """
 
