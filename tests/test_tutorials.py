@@ -22,7 +22,6 @@ def test_every_tutorial_is_listed_and_has_steps():
     assert all(len(steps(name)) >= 5 for name in TUTORIALS)
 
 
-@pytest.mark.large
 @pytest.mark.slow
 @pytest.mark.verilator
 @pytest.mark.parametrize("name", TUTORIALS)

@@ -11,10 +11,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
 
+from amaranth.hdl import Elaboratable
 from amaranth.lib import wiring
 from sphinx.application import Sphinx
 from sphinx.pycode import ModuleAnalyzer
 from sphinx.util import logging
+from sphinx.util.inspect import stringify_signature
 
 import amaranth_pairing
 
@@ -114,7 +116,7 @@ def _constant_entry(name: str, value: object) -> str:
     lines = [f".. py:data:: {name}"]
     if isinstance(value, int | str):
         lines.append(f"   :value: {value!r}")
-    text = _comment_on(name, value)
+    text = _with_links(_comment_on(name, value))
     if isinstance(value, tuple | dict) and all(isinstance(item, str) for item in value):
         text += f"\n\nIt has {', '.join(f'``{item}``' for item in value)}."
     return "\n".join([*lines, "", textwrap.indent(text, "   ")])
@@ -176,6 +178,19 @@ def _link_pages(app: Sphinx, what: str, name: str, obj: object, options: object,
     lines[:] = map(_with_links, lines)
 
 
+def _component_signature(
+    app: Sphinx, what: str, name: str, obj: object, options: object, signature: object, returns: object
+) -> tuple[str, None] | None:
+    """Sphinx would show that of Amaranth's `__new__`, which takes anything."""
+    if not (inspect.isclass(obj) and issubclass(obj, Elaboratable)):
+        return None
+    whole = inspect.signature(obj.__init__, eval_str=True)
+    _, *parameters = whole.parameters.values()
+    shown = whole.replace(parameters=parameters)
+    return stringify_signature(shown, show_return_annotation=False, unqualified_typehints=True), None
+
+
 def setup(app: Sphinx) -> None:
     app.connect("builder-inited", _write_pages)
+    app.connect("autodoc-process-signature", _component_signature)
     app.connect("autodoc-process-docstring", _link_pages)

@@ -3,7 +3,8 @@ CROSS = riscv64-unknown-elf-
 FIRMWARE_FLAGS = -march=rv32im -mabi=ilp32 -std=c99 -O2 -Wall -Wextra -pedantic \
 	-ffreestanding -nostdlib -ffunction-sections -fdata-sections -Wl,--gc-sections
 VERILATOR_FLAGS = --cc --exe --build --top-module soc --timescale 1ns/1ns --no-timing \
-	-O3 --x-assign 0 --x-initial 0 -Wno-fatal -Wno-lint -Wno-style -MAKEFLAGS "OPT_FAST=-O1 OPT_GLOBAL=-O0"
+	-O3 --x-assign 0 --x-initial 0 -Wno-fatal -Wno-lint -Wno-style -Wno-COMBDLY \
+	-MAKEFLAGS "OPT_FAST=-O1 OPT_GLOBAL=-O0"
 # Verilator 5.006 writes past a wide constant whose top words are 0, unless it sets them one by one.
 VERILATOR_FLAGS += --expand-limit 4096 --output-split-cfuncs 2000
 

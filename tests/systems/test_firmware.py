@@ -15,8 +15,8 @@ from tests.systems.common import ROOT
 FIRMWARE = ROOT / "examples/firmware"
 
 
-def run_example(folder, **environment):
-    command = [sys.executable, "-m", "examples", "litex_bls", "-o", str(folder)]
+def run_example(folder, *options, **environment):
+    command = [sys.executable, "-m", "examples", "litex_bls", "-o", str(folder), *options]
     return subprocess.run(command, cwd=ROOT, env=os.environ | environment, text=True, capture_output=True)
 
 
@@ -43,6 +43,20 @@ def test_a_missing_compiler_is_named(tmp_path):
     assert not (tmp_path / "out").exists()
 
 
+def test_the_starter_files_replace_no_work(tmp_path):
+    (tmp_path / "board.c").write_text("mine")
+    done = run_example(tmp_path, "--starter")
+    assert (done.returncode, "board.c' is in the way" in done.stderr) == (2, True)
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("board.c", "mine")]
+
+
+@pytest.mark.parametrize("name", ["main.c", "soc.py"])
+def test_the_example_is_the_tutorials_result(name):
+    page = (ROOT / "docs/tutorials/soc.md").read_text("utf-8")
+    [text] = re.findall(rf"`{name}`:\n\n```\w+\n(.*?)```", page, re.S)
+    assert (FIRMWARE / name).read_text("utf-8").endswith(text)
+
+
 @pytest.mark.slow
 @pytest.mark.verilator
 def test_the_firmware_checks_a_signature(tmp_path):
@@ -50,8 +64,8 @@ def test_the_firmware_checks_a_signature(tmp_path):
     assert done.returncode == 0, done.stderr
     verdicts = re.findall(r"^(.*?)  +(\w+), as the signature (.*); (\d+) cycles, (\d+) of", done.stdout, re.M)
     assert [verdict[:3] for verdict in verdicts] == [
-        ("as signed", "accepted", "is valid"),
-        ("sign flipped", "rejected", "is invalid"),
-        ("x changed", "rejected", "is outside G2"),
+        ("genuine", "accepted", "is valid"),
+        ("forged", "rejected", "is invalid"),
+        ("damaged", "rejected", "is outside G2"),
     ]
     assert all(int(whole) > int(on_core) > 0 for *_, whole, on_core in verdicts)
