@@ -1,5 +1,5 @@
 """Components that put a core on AXI, Wishbone, a serial port or streams of jobs. docs/interfaces.md
-gives their protocols, and docs/reference/registers.md the register map.
+gives their protocols, and docs/reference/registers.md lists the registers.
 
     m.submodules.pairing = pairing = WishboneCore(get_core("lightweight"))
     wiring.connect(m, cpu.bus, pairing.bus)
