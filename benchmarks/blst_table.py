@@ -39,6 +39,6 @@ def blst_table(data: Performance) -> str:
         cells += [duration(check), comparison(check, blst_check)]
         lines.append((pairing, cells))
     return table(
-        "board | `--board` | FPGA | a pairing | beside blst | a BLS signature check | beside blst",
+        "board | `--device` | FPGA | a pairing | beside blst | a BLS signature check | beside blst",
         (cells for _, cells in sorted(lines, key=lambda line: line[0])),
     )

@@ -14,9 +14,9 @@ _PART = re.compile(
 )
 _COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n", re.M)
 _END = "-- the step has ended --"
-# Synthesis and routing give other figures with each version of the tools.
+# Synthesis, routing and the firmware's compiler give other figures with each version of the tools.
 _TOOL_FIGURE = re.compile(r"(\d[\d,.]*)")
-_TOOL_LINE = re.compile(r"LUTs|flip-flops|MHz")
+_TOOL_LINE = re.compile(r"LUTs|flip-flops|MHz|firmware.bin:|cycles in all")
 _TOLERANCE = 0.2
 
 
