@@ -142,5 +142,4 @@ def render(records: Records) -> str:
         arrays=arrays_table(presets),
         processor=data["processor"],
         tools=", ".join([*_versions([data["tools"], *(row["tools"] for row in rows)]), *libraries]),
-        build_tools=", ".join(_versions(build["built"]["tools"] for build in builds if build["built"])),
     )

@@ -13,6 +13,7 @@ import pages
 import performance_page
 import pytest
 import records
+from amaranth.hdl import Fragment
 
 from amaranth_pairing import InputError, ToolError, UsageError, flow
 from amaranth_pairing.cores import CORE_NAMES, get_core
@@ -91,6 +92,7 @@ def test_each_board_is_held_against_blst_with_its_fastest_design(data):
 
 def test_named_builds_are_merged_into_the_record(recorded, tmp_path, monkeypatch):
     def build(top, path, *, seed, progress):
+        Fragment.get(top, None)  # or Amaranth warns that it was never used
         if top.board.name == "icebreaker":
             raise ToolError("it misses its clock")
         assert (top.board.name, top.mhz, seed) == ("ulx3s", 60, 1)

@@ -58,6 +58,8 @@ def test_the_tutorials_from_a_fresh_install(source, tmp_path):
         ("...\nvalid\n", "compiling\ninvalid\n", False),
         ("", "a warning\n", False),
         ("cycles: 100\n", "cycles: 101\n", False),
+        ("300 cycles, 100 of them\n", "310 cycles, 100 of them\n", True),
+        ("300 cycles, 100 of them\n", "300 cycles, 101 of them\n", False),
         ("took ... s\n", "took 3 s\n", True),
         ("LUTs  1,000 of 5,280\n", "LUTs  950 of 5,280\n", True),
         ("LUTs  1,000 of 5,280\n", "LUTs  2,000 of 5,280\n", False),

@@ -16,7 +16,8 @@ _COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n", re.M)
 _END = "-- the step has ended --"
 # Synthesis, routing and the firmware's compiler give other figures with each version of the tools.
 _TOOL_FIGURE = re.compile(r"(\d[\d,.]*)")
-_TOOL_LINE = re.compile(r"LUTs|flip-flops|MHz|firmware.bin:|cycles in all")
+_TOOL_LINE = re.compile(r"LUTs|flip-flops|MHz")
+_FIRMWARE_FIGURE = re.compile(r"(\d+)(?= bytes$| cycles, \d+ of them)")
 _TOLERANCE = 0.2
 
 
@@ -44,7 +45,7 @@ def steps_of(page):
 def matches(shown, printed):
     pattern, figures = "", []
     for line in shown.splitlines(keepends=True):
-        pieces = _TOOL_FIGURE.split(line) if _TOOL_LINE.search(line) else [line]
+        pieces = (_TOOL_FIGURE if _TOOL_LINE.search(line) else _FIRMWARE_FIGURE).split(line)
         figures += pieces[1::2]
         pattern += _TOOL_FIGURE.pattern.join(map(_text_pattern, pieces[::2]))
     found = re.fullmatch(pattern, printed, re.S)

@@ -18,7 +18,7 @@ _MIN_MODULUS_BITS = 16
 
 
 class EntropyPool(wiring.Component):
-    """Makes values of `bits` bits from a word a cycle, least significant first, and gives each out once.
+    """Makes values of `bits` bits from a word per cycle, least significant first, and gives each out once.
 
     It drops a word whose low `bits` bits are 0, and a value that equals the one before. So no value is 0, and
     a stuck source gives no second one. That is no test of the source's quality. Reset clears it.

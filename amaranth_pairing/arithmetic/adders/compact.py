@@ -19,7 +19,7 @@ _LEVELS = 2
 
 @dataclass(frozen=True, kw_only=True)
 class CompactModularAdder(PipelineConfig, UnitConfig):
-    """`value = a ± b mod modulus`, canonical, one a cycle, in two whole-word additions.
+    """`value = a ± b mod modulus`, canonical, one per cycle, in two whole-word additions.
 
     The second corrects the first a cycle later or, if `parallel`, beside it and one LUT deeper.
 

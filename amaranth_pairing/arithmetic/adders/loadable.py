@@ -15,7 +15,7 @@ from .signed import SignedAdder
 
 @dataclass(frozen=True, kw_only=True)
 class LoadableAdder(LoadableModulus, SignedAdder):
-    """`value = a ± b mod modulus`, one canonical result a cycle, for any odd modulus of up to `width` bits.
+    """`value = a ± b mod modulus`, one canonical result per cycle, for any odd modulus of up to `width` bits.
 
     It has the operands of `ModularAdder`, with no shifts, and takes the modulus from its `settings` port.
     Nothing is known of the modulus's top bits, so it makes the corrected sum too, and chooses.

@@ -24,7 +24,7 @@ from .signed import SignedAdder
 
 @dataclass(frozen=True, kw_only=True)
 class ModularAdder(SignedAdder):
-    """`value = (a << a_shift) ± (b << b_shift) mod modulus`, one result a cycle.
+    """`value = (a << a_shift) ± (b << b_shift) mod modulus`, one result per cycle.
 
     The top bits of the operands tell, before any carry has moved, which multiple of the modulus to
     take away. The result is then nearly reduced without a comparison, and small factors are free.

@@ -139,7 +139,7 @@ def _require_form(form: object) -> None:
 
 @dataclass(frozen=True, kw_only=True)
 class RedundantAdder(PipelineConfig):
-    """`value = a ± b` in a `RedundantForm`, one result a cycle with a latency of one.
+    """`value = a ± b` in a `RedundantForm`, one result per cycle with a latency of one.
 
     `create()` gives a pipelined unit whose operands are the packed numbers `a` and `b`, and `subtract`.
 
@@ -178,7 +178,7 @@ class RedundantAdder(PipelineConfig):
 class RedundantResolver(PipelineConfig):
     """`value = packed + offset mod 2^result_width`, in plain binary: Sakamoto's ToUint module.
 
-    The guard bits move up one part a cycle, and there is one result a cycle. A negative sum comes out
+    The guard bits move up one part per cycle, and there is one result per cycle. A negative sum comes out
     in two's complement, unless an offset that is a large enough multiple of the modulus lifts it.
     `create()` gives a pipelined unit whose operand is `packed`.
 

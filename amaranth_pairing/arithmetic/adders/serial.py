@@ -45,7 +45,7 @@ def _operation(given: SerialOperation | str) -> SerialOperation:
 
 @dataclass(frozen=True, kw_only=True)
 class SerialAdder(LoadableModulus):
-    """`a + b`, `a - b`, `2a`, `a / 2` or `a`, modulo `modulus`, a word a cycle (Lavice et al., Fig. 5).
+    """`a + b`, `a - b`, `2a`, `a / 2` or `a`, modulo `modulus`, a word per cycle (Lavice et al., Fig. 5).
 
     `COPY`, `BELOW` and `PICK` take any numbers that fit the words, so that a core can check its input and
     select without a branch.
@@ -105,7 +105,7 @@ class SerialAdder(LoadableModulus):
         return self.modulus if self.canonical else 2 * self.modulus
 
     def latency(self, operation: SerialOperation | str) -> int:
-        """The cycles from the first word in to the first word out. The others follow one a cycle."""
+        """The cycles from the first word in to the first word out. The others follow one per cycle."""
         return _operation(operation).operand_count * self.word_count + 1
 
     def interval(self, operation: SerialOperation | str) -> int:

@@ -58,7 +58,7 @@ class _Signed(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class TermAdder(PipelineConfig, UnitConfig):
-    """`value = ± 2^i * a ± 2^j * b ± ... mod modulus`, one result a cycle, for four, six or eight terms.
+    """`value = ± 2^i * a ± 2^j * b ± ... mod modulus`, one result per cycle, for four, six or eight terms.
 
     The terms go by turns to a left and a right half, and the top bits tell which multiple of the modulus to
     take from the halves' sum. Operands and results may exceed the modulus by up to a quarter. With

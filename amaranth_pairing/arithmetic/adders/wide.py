@@ -53,7 +53,7 @@ def add_compact(
 
 @dataclass(frozen=True, kw_only=True)
 class WideAdder(PipelineConfig):
-    """`value = a + b + carry`, one result a cycle with a latency of one, and no long carry chain.
+    """`value = a + b + carry`, one result per cycle with a latency of one, and no long carry chain.
 
     As in the carry-compact adder that Awaludin et al. use (Preusser, Zabel and Spallek, 2011), LUTs
     compact the operands into shorter ones that carry alike, and those are added on a carry chain. Here

@@ -21,7 +21,7 @@ _NOTHING, _MODULUS, _NEGATED_MODULUS, _TWICE_MODULUS, _SEED = range(5)
 class ModularInverter(UnitConfig):
     """`value = factor / a mod modulus`, and 0 for `a = 0`. Operand and result are below the modulus.
 
-    It takes one divstep a cycle (Bernstein and Yang, "Fast constant-time gcd computation and modular
+    It takes one divstep per cycle (Bernstein and Yang, "Fast constant-time gcd computation and modular
     inversion", started from delta = 1/2), and always `steps` of them. From f = p, g = a, d = 0, e = K::
 
         g odd, delta > 0:   delta, f, g, d, e = 1 - delta, g, (g - f) / 2, e, (e - d) / 2 mod p

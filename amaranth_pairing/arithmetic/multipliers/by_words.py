@@ -14,7 +14,7 @@ from ..interface import AreaTerm, MultiplierConfig, UnitComponent, UnitConfig, a
 class StreamedMultiplier(MultiplierConfig):
     """One that takes the words of `b` in consecutive cycles, and then one of `a` every `a_stride` cycles.
 
-    The result's words follow one a cycle, from `result_cycle`.
+    The result's words follow one per cycle, from `result_cycle`.
     """
 
     @property
@@ -55,8 +55,8 @@ class StreamedMultiplier(MultiplierConfig):
 class MultiplierByWords(StreamedMultiplier):
     """`inner`, on numbers of so many `words`. Its latency and interval include moving those.
 
-    `create_word_serial()` gives a component that takes the words of `b` and then those of `a`, one a cycle,
-    and gives the result's, one a cycle from `result_cycle`. It never stalls.
+    `create_word_serial()` gives a component that takes the words of `b` and then those of `a`, one per cycle,
+    and gives the result's, one per cycle from `result_cycle`. It never stalls.
     """
 
     inner: MultiplierConfig

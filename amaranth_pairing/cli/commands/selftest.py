@@ -14,9 +14,9 @@ _DESCRIPTION = """\
 Check a freshly loaded board, given the design options that it was built with. Without --port, the same checks
 run on simulated RTL.
 
-It checks the core's identity, writes and reads a register, computes a known answer on every lane, offers a
-point that is off the curve, and aborts an operation and computes again. Each check prints a line, and the
-first to fail ends the command with exit status 4.
+It checks the core's identity, writes and reads a register, computes a known answer on every lane, and
+aborts an operation and computes again. A core with the entry point `pairing` must also refuse a point that
+is off the curve. Each check prints a line, and the first to fail ends the command with exit status 4.
 """
 
 

@@ -29,7 +29,7 @@ _CHAIN = 3
 
 @dataclass(frozen=True)
 class RowShape:
-    """`rows` digits of `digit` bits a cycle, with weights of `width` bits. The first form `pairs`."""
+    """`rows` digits of `digit` bits per cycle, with weights of `width` bits. The first form `pairs`."""
 
     tile: Tile
     width: int

@@ -25,7 +25,7 @@ _INDICES = 8
 
 @dataclass(frozen=True, kw_only=True)
 class PolynomialAdder(SignedAdder):
-    """`value = (a << a_shift) ± (b << b_shift) mod modulus`, on the operands of `multiplier`, one a cycle.
+    """`value = (a << a_shift) ± (b << b_shift) mod modulus`, on the operands of `multiplier`, one per cycle.
 
     It adds coefficient by coefficient, moves each one's excess to the next, and takes away a multiple of
     the prime, so any result is again an operand. No carry crosses the word.

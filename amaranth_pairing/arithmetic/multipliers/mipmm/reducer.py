@@ -1,4 +1,4 @@
-"""The MIPMM's reduction in hardware. Coefficients pass through it one a cycle, lowest first."""
+"""The MIPMM's reduction in hardware. Coefficients pass through it one per cycle, lowest first."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

@@ -19,7 +19,7 @@ MAX_HEADROOM = 1 << 64
 
 @dataclass(frozen=True, kw_only=True)
 class QPMMultiplier(DspPipelineConfig, SizedMultiplier):
-    """`value = a * b / radix mod modulus`, one product a cycle, with almost all its sums inside DSP blocks.
+    """`value = a * b / radix mod modulus`, one product per cycle, with almost all its sums inside DSP blocks.
 
     This is Algorithm 2 of Sakamoto et al., "High-Throughput Bilinear Pairing Processor for Server-Side
     FPGA Applications". It works modulo `scaled_modulus`, the least multiple of the modulus that is -1

@@ -45,7 +45,7 @@ class _Solinas(DspPipelineConfig):
 
 @dataclass(frozen=True, kw_only=True)
 class SolinasReducer(_Solinas):
-    """`value = product mod modulus`, canonical, one a cycle and with no DSP block.
+    """`value = product mod modulus`, canonical, one per cycle and with no DSP block.
 
     `create()` gives a pipelined unit whose operand is `product`: any value of twice the modulus's width.
     The parameters `modulus` and `max_chain` are those of `SolinasMultiplier`.

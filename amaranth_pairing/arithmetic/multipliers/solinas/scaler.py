@@ -18,7 +18,7 @@ _MAX_CHAIN = 80
 
 @dataclass(frozen=True, kw_only=True)
 class SolinasScaler(PipelineConfig, UnitConfig):
-    """`value = factor * a mod modulus`, canonical, one a cycle. Each set bit of `factor` costs an adder.
+    """`value = factor * a mod modulus`, canonical, one per cycle. Each set bit of `factor` costs an adder.
 
     `create()` gives a pipelined unit whose operand is `a`. The modulus is as for `SolinasMultiplier`.
     """
