@@ -193,6 +193,14 @@ def test_multipliers_in_series_are_timed():
 
 
 @pytest.mark.slow
+def test_a_full_chip_takes_multipliers():
+    """With no LUT to spare, the flow asks the packer, which counts cells of a kind that has no sites."""
+    full = dataclasses.replace(GW2A_18, capacity=dataclasses.replace(GW2A_18.capacity, luts=0))
+    result = report(Probe(multipliers_in_series, 36, 18), device=full, route=True)
+    assert result.dsps == 4 and result.fmax_mhz > 30
+
+
+@pytest.mark.slow
 def test_a_block_rams_second_port_is_timed():
     result = report(Probe(second_port_to_second_port, 29, 36), target="gowin", route=True)
     first, *between, last = result.critical_path

@@ -140,7 +140,8 @@ def _check_packing(job: Job, inputs: list[str]) -> None:
     tool = nextpnr_of(job.device.target).find()
     tool.run(*inputs, "--pack-only", "--report", "fit.json", stage=job.stage("fit check"))
     for kind, count in json.loads((job.folder / "fit.json").read_bytes())["utilization"].items():
-        if count["used"] > count["available"]:
+        # A kind with no sites of its own takes others', as Gowin's placeholders do beside a multiplier.
+        if 0 < count["available"] < count["used"]:
             raise FitError(
                 f"the design is too big for the {job.device.name}: "
                 f"it needs {count['used']:,} {kind} cells of {count['available']:,}"
