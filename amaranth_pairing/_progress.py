@@ -18,6 +18,7 @@ _MILESTONES = (
     (re.compile(r"Preparing to run (\S+)\. "), "compiling {0}; this happens once and takes minutes"),
     (re.compile(r"\d+\.[\d.]* Executing (\S+)"), "pass {0}"),
     (re.compile(r"Info: +\d+ \|.*\| +(\d+)\|"), "routing, {0} arcs left"),
+    (re.compile(r"Info: Routing globals"), "routing the global nets"),
     (re.compile(r"Info: Running main router loop"), "routing, first pass"),
     (_ROUTER_PASS, "routing, {1} wires overused after pass {0}"),
     (re.compile(r"Info: +(?:at iteration #|iter=)(\d+)"), "placing, iteration {0}"),

@@ -50,6 +50,13 @@ def test_a_long_run_reports_how_far_it_is(tmp_path, monkeypatch):
     PYTHON.run(tool, stage=Stage("routing", tmp_path / "routing.log", progress))
 
 
+def test_placing_is_over_once_the_global_nets_are_routed(tmp_path):
+    lines = ["at iteration #2: temp = 0.000000", "Routing globals...", "'word' is routed using segments."]
+    log = tmp_path / "routing.log"
+    log.write_text("".join(f"Info: {line}\n" for line in lines))
+    assert Stage("routing", log, print).milestone() == "routing the global nets"
+
+
 def router_log(overused):
     lines = (f"Info:     iter={n} wires=893416 overused={k} overuse={k}\n" for n, k in enumerate(overused, 1))
     return "".join(lines)

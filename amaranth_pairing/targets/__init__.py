@@ -5,7 +5,7 @@
 
 All that the toolkit knows of a family is in its file: the DSP tile, the RAM's shape, the PLL, the commands
 that synthesise, route and pack, the delays that nextpnr lacks, and the parts. A new family is one such file
-that makes a `Target`, as gowin.py is, and its place in `TARGETS` below.
+that makes a `Target`, as ice40.py is, and its place in `TARGETS` below.
 
 target.py      `Target`, and the `Tile` of its DSP blocks
 device.py      a part, its capacity, and a family's `Parts`
@@ -13,7 +13,7 @@ synthesis.py   how Yosys maps to a family, and what its cells occupy
 nextpnr.py     how a family is routed and packed
 pll.py         what every PLL offers
 placement/     the placer for large designs
-ecp5/  gowin.py  ice40.py  xc7/  xcup.py   the families; xilinx.py has what the last two share
+ecp5/  gowin/  ice40.py  xc7/  xcup.py   the families; xilinx.py has what the last two share
 """
 
 from amaranth_pairing._checks import require_type

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from amaranth_pairing._progress import Progress, Stage
 from amaranth_pairing._tools import FLOW_ADVICE, Tool, find_tool
+from amaranth_pairing.signoff.netlist import Cell, Module
 from amaranth_pairing.signoff.timing import Delays
 
 from .device import Device, Resources
@@ -14,6 +15,19 @@ from .device import Device, Resources
 NETLIST = "netlist.json"
 ROUTED, SDF = "routed.json", "routed.sdf"
 BITSTREAM = "top.bit"
+# nextpnr's STRENGTH_LOCKED, as a 32-bit attribute.
+_LOCKED = f"{5:032b}"
+
+
+def lock(cell: Cell, bel: str) -> None:
+    """Have nextpnr seat a cell as it reads the netlist, and leave it there."""
+    cell["attributes"] |= {"NEXTPNR_BEL": bel, "BEL_STRENGTH": _LOCKED}
+
+
+def keep_packed_settings(top: Module) -> None:
+    """Drop those that would override the clock and the seed. Without "synth", the ports get buffers again."""
+    kept = ("arch.", "packer.", "synth")
+    top["settings"] = {key: value for key, value in top["settings"].items() if key.startswith(kept)}
 
 
 class Job(NamedTuple):

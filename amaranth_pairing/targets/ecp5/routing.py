@@ -3,12 +3,10 @@
 import json
 from pathlib import Path
 
-from amaranth_pairing._cache import digest, source_digest
-from amaranth_pairing.signoff import blocks, paths
 from amaranth_pairing.signoff.netlist import Cell, top_of
 
-from ..nextpnr import NETLIST, Job, Nextpnr
-from ..placement import place
+from ..nextpnr import NETLIST, Job, Nextpnr, keep_packed_settings, lock
+from ..placement import place, placer_digest
 from .chip import Ecp5Chip
 from .floorplan import block_bels
 from .packed import Ecp5Packed
@@ -18,13 +16,11 @@ _MOST_FREE_DSPS = 52
 # Our placer lays a wide register file of LUTs too densely to route, and nextpnr's static one does not.
 _MOST_LUT_RAMS = 200
 _LUTS_OF_THE_85F = 83_640
-# nextpnr's STRENGTH_LOCKED, as a 32-bit attribute.
-_LOCKED = f"{5:032b}"
 
 
 def _fix(cells: dict[str, Cell], bels: dict[str, str]) -> None:
     for name, bel in bels.items():
-        cells[name]["attributes"] |= {"NEXTPNR_BEL": bel, "BEL_STRENGTH": _LOCKED}
+        lock(cells[name], bel)
 
 
 class Ecp5Nextpnr(Nextpnr):
@@ -36,9 +32,7 @@ class Ecp5Nextpnr(Nextpnr):
         )
 
     def recipe(self) -> str:
-        # The placer is steered by the timing.
-        steering = (Path(str(module.__file__)).read_bytes() for module in (blocks, paths))
-        return digest(source_digest("targets/ecp5", "targets/placement"), *steering)
+        return placer_digest("targets/ecp5")
 
     def arrange(self, job: Job) -> list[str]:
         if job.device.capacity.luts != _LUTS_OF_THE_85F or job.used.dsps <= _MOST_FREE_DSPS:
@@ -67,8 +61,6 @@ class Ecp5Nextpnr(Nextpnr):
         # A port without bits would be lost on the way in, and nextpnr needs a DSP block's unused ones.
         for bits in (bits for cell in cells.values() for bits in cell["connections"].values() if not bits):
             bits.append("x")
-        # The others would override the clock and the seed. Without "synth", the ports get buffers again.
-        kept = ("arch.", "synth")
-        top["settings"] = {key: value for key, value in top["settings"].items() if key.startswith(kept)}
+        keep_packed_settings(top)
         (job.folder / NETLIST).write_text(json.dumps(design), encoding="utf-8")
         return True

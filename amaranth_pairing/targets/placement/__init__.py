@@ -17,9 +17,13 @@ logic.py        gathering the logic around the macros, and annealing it
 
 import math
 import random
+from pathlib import Path
+from types import ModuleType
 from typing import NamedTuple
 
+from amaranth_pairing._cache import digest, source_digest
 from amaranth_pairing._progress import Progress
+from amaranth_pairing.signoff import blocks, paths
 
 from .chip import Chip, Region, Slice
 from .congestion import relieve
@@ -30,7 +34,7 @@ from .springs import Walker
 from .web import Web
 from .zones import Zones, named_cores, zones_of
 
-__all__ = ["Placement", "place"]
+__all__ = ["Placement", "place", "placer_digest"]
 
 # The macros' annealing pauses this often, to learn which paths are critical and where wires are dense.
 _ROUNDS = 12
@@ -115,3 +119,9 @@ def place(packed: Packed, chip: Chip, seed: int, progress: Progress) -> Placemen
             logic.anneal()
             return Placement(macros.bels() | logic.bels(), logic.seats())
     return Placement(macros.bels(), [])
+
+
+def placer_digest(family: str, *others: ModuleType) -> str:
+    """A hash of the source that decides a placement: the family's subpackage, this one, and the timing."""
+    steering = (Path(str(module.__file__)).read_bytes() for module in (*others, blocks, paths))
+    return digest(source_digest(family, "targets/placement"), *steering)

@@ -88,6 +88,9 @@ class Chip(ABC):
     # If so, one stray macro sets the clock. The placer then remembers critical paths for longer, anchors the
     # macros to their logic, and moves them in pairs. With faster wires, these make no faster clock.
     has_slow_wires: ClassVar[bool] = False
+    # If so, the length of all wires decides whether a design routes. Critical paths then count for less,
+    # and the logic is annealed for longer.
+    has_few_wires: ClassVar[bool] = False
 
     lanes: Sequence[Lane]
     logic_tiles: Counter[Region]

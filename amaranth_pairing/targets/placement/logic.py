@@ -12,7 +12,7 @@ from .web import Web
 _LOOKS, _SWEEPS, _OVERSHOOT = 3, 12, 1.5
 # Annealing: the temperatures, each with a look at the timing, and the moves at each. Small designs get more.
 _LEVELS, _HOTTEST, _COLDEST = 50, 10, 0.3
-_MOVES_A_GROUP, _LEAST_MOVES = 6, 60_000
+_MOVES_A_GROUP, _THOROUGH_MOVES_A_GROUP, _LEAST_MOVES = 6, 20, 60_000
 # A fuller chip needs LUTs that share a site, which only nextpnr's own placer gives.
 _MAX_FILL = 0.8
 
@@ -156,7 +156,8 @@ class Logic:
 
     def anneal(self) -> None:
         """It ends with the seats that gave the shortest critical path in the cooler half."""
-        moves = min(max(_MOVES_A_GROUP * len(self._groups), _LEAST_MOVES), 40 * len(self._groups))
+        each = _THOROUGH_MOVES_A_GROUP if self._chip.has_few_wires else _MOVES_A_GROUP
+        moves = min(max(each * len(self._groups), _LEAST_MOVES), 40 * len(self._groups))
         shortest, best = math.inf, self._seats
         for level in range(_LEVELS):
             self._sweep(moves, _HOTTEST * (_COLDEST / _HOTTEST) ** (level / _LEVELS))

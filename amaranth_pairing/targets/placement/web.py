@@ -17,6 +17,8 @@ _GAIN, _SHARPNESS = 12, 8
 _LEAST_GAIN = 3
 # The few wires within 2% of the critical path gain far more, since one of them must outpull whole buses.
 _PEAK_GAIN, _PEAK_SHARPNESS = 40, 40
+# The share of all these gains on a chip with few wires.
+_FRUGAL = 1 / 6
 # The share of its gains that it keeps, so that a path that has been mended does not stretch again.
 _MEMORY, _LONG_MEMORY = 0.85, 0.93
 # The best period so far is raised by this factor at each look, in case it cannot be had again.
@@ -61,6 +63,7 @@ class Web:
                 numbers = {sink: number for number, sink in enumerate(sinks, len(self.links))}
                 self.links += [Link(driver, sink, net, len(sinks)) for sink in sinks]
                 link_of |= {pin: numbers[sink] for pin, sink in far.items() if sink in numbers}
+        self._urgency = _FRUGAL if chip.has_few_wires else 1.0
         self.gains, self._gain = [0.0] * len(self.links), float(_GAIN)
         self._shortest = math.inf
         self._read_paths(packed, link_of)
@@ -116,8 +119,9 @@ class Web:
         # Against the best so far, since one path gone astray must not make the others seem safe.
         self._shortest = min(self._shortest * _FORGETTING, longest)
         shares = (min(path / self._shortest, 1) for path in paths)
+        usual, peak = self._urgency * self._gain, self._urgency * _PEAK_GAIN
         self.gains = [
-            self._memory * gain + self._gain * share**_SHARPNESS + _PEAK_GAIN * share**_PEAK_SHARPNESS
+            self._memory * gain + usual * share**_SHARPNESS + peak * share**_PEAK_SHARPNESS
             for gain, share in zip(self.gains, shares, strict=False)
         ]
         return longest

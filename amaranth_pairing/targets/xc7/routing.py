@@ -5,11 +5,9 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from amaranth_pairing._cache import digest, source_digest
 from amaranth_pairing._progress import Progress
 from amaranth_pairing._tools import XILINX_ADVICE, Tool, find_tool
 from amaranth_pairing.errors import ToolError
-from amaranth_pairing.signoff import blocks, paths
 from amaranth_pairing.signoff.netlist import Cell, read_cells, top_of
 from amaranth_pairing.signoff.xray import delays, frames, prepare
 from amaranth_pairing.signoff.xray.audit import complete_fasm
@@ -17,7 +15,7 @@ from amaranth_pairing.signoff.xray.database import Database, Tile
 
 from ..device import Device
 from ..nextpnr import BITSTREAM, NETLIST, ROUTED, Job, Nextpnr
-from ..placement import place
+from ..placement import place, placer_digest
 from .chip import DSP, RAM, Xc7Chip
 from .packed import Xc7Packed
 from .parts import XC7A200T
@@ -149,9 +147,8 @@ class _XilinxNextpnr(Nextpnr):
         return "".join(f"set_property {rule} [get_ports {port}]\n" for rule, port in rules)
 
     def recipe(self) -> str:
-        # The placer is steered by the timing. The audit and the frames come after routing.
-        steering = (Path(str(module.__file__)).read_bytes() for module in (prepare, delays, blocks, paths))
-        return digest(source_digest("targets/xc7", "targets/placement"), *steering)
+        # The audit and the frames come after routing.
+        return placer_digest("targets/xc7", prepare, delays)
 
     def arrange(self, job: Job) -> list[str]:
         design = json.loads((job.folder / NETLIST).read_bytes())
