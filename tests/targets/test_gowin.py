@@ -22,6 +22,7 @@ from amaranth_pairing._progress import silent
 from amaranth_pairing.boards import get_board
 from amaranth_pairing.flow import BoardTop, build_bitstream, find_device, report
 from amaranth_pairing.signoff.timing import CellTiming
+from amaranth_pairing.targets import Resources
 from amaranth_pairing.targets.gowin import GW2A_18, TARGET, GowinPll
 from amaranth_pairing.targets.nextpnr import NETLIST, Job
 from tests.arithmetic import netlists
@@ -84,7 +85,7 @@ def test_a_narrow_lut_keeps_its_function_when_it_is_widened(tmp_path):
     tables = {"LUT1": "01", "LUT2": "0100", "LUT3": "00001011", "LUT4": "0000000100100011"}
     cells = {kind: {"type": kind, "parameters": {"INIT": table}} for kind, table in tables.items()}
     (tmp_path / NETLIST).write_text(json.dumps({"modules": {"top": {"cells": cells}}}))
-    NEXTPNR.arrange(Job(tmp_path, GW2A_18, GW2A_18.capacity, 1, silent))
+    NEXTPNR.arrange(Job(tmp_path, GW2A_18, Resources(luts=4, ffs=0, dsps=0, brams=0), 1, silent))
     widened = json.loads((tmp_path / NETLIST).read_text())["modules"]["top"]["cells"]
     assert {name: (cell["type"], int(cell["parameters"]["INIT"], 2)) for name, cell in widened.items()} == {
         "LUT1": ("LUT4", 0x5555),

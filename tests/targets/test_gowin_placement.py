@@ -1,6 +1,7 @@
 """A design that the flow places on the GW2A-18, held against nextpnr's rules and its own placement."""
 
 import itertools
+import json
 import re
 import zipfile
 from collections import defaultdict
@@ -14,10 +15,10 @@ from amaranth_pairing._progress import silent
 from amaranth_pairing.boards import get_board
 from amaranth_pairing.flow import BoardTop, build_bitstream
 from amaranth_pairing.signoff.netlist import read_top
-from amaranth_pairing.targets.gowin import routing
+from amaranth_pairing.targets.gowin import GW2A_18, TARGET, routing
 from amaranth_pairing.targets.gowin.chip import CHAIN, DSP, LUT_RAM, RAM, GowinChip
 from amaranth_pairing.targets.gowin.packed import GowinPacked
-from amaranth_pairing.targets.nextpnr import ROUTED
+from amaranth_pairing.targets.nextpnr import NETLIST, ROUTED, Job
 from amaranth_pairing.targets.placement import logic, macros, place
 from tests.bus.stand_in import AdderCore
 from tests.signoff.fasm_chip import cell
@@ -64,6 +65,20 @@ def test_a_flip_flop_sits_behind_its_source_unless_its_slice_has_other_controls(
         assert re.fullmatch("DFF[0-5]", bel) and at[f"lut{n}"] == (x, y, bel.replace("DFF", "LUT"))
         controls[x, y, int(bel[-1]) // 2].add(n % 3)
     assert all(len(kinds) == 1 for kinds in controls.values())
+
+
+@pytest.mark.parametrize(("kind", "count"), [("MULT9X9", 1), ("BUFG", 1), ("SP", 47)])
+def test_a_crowded_design_with_a_cell_that_finds_no_site_is_left_to_nextpnr(
+    kind, count, monkeypatch, tmp_path
+):
+    cells = {f"it{n}": cell(kind) for n in range(count)}
+    netlist, messages = json.dumps({"modules": {"top": {"cells": cells}}}), []
+    (tmp_path / NETLIST).write_text(netlist)
+    monkeypatch.setattr(routing.GowinNextpnr, "packed_netlist", lambda self, job: netlist)
+    monkeypatch.setattr(routing.GowinNextpnr, "_periphery", lambda self, job: {})
+    options = TARGET.nextpnr.arrange(Job(tmp_path, GW2A_18, GW2A_18.capacity, 1, messages.append))
+    assert options == ["--router", "router2"] and (tmp_path / NETLIST).read_text() == netlist
+    assert "left to nextpnr" in messages[-1] and not any("round" in message for message in messages)
 
 
 @pytest.mark.slow

@@ -1,4 +1,10 @@
-"""Gowin's GW2A-18, and the GW2AR-18, which is the same die with an SDRAM in its package."""
+"""Gowin's GW2A-18, and the GW2AR-18, which is the same die with an SDRAM in its package.
+
+parts.py     the ordering codes and their packages
+delays.py    what nextpnr's timing leaves out
+routing.py   the runs of nextpnr
+chip.py, packed.py   the sites and the pieces, for the flow's placer
+"""
 
 from collections import Counter
 from dataclasses import dataclass

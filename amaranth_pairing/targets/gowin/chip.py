@@ -55,6 +55,7 @@ class GowinChip(Chip):
     seats, seats_a_tile = 2, 8
     wire_delay = WireDelay(80, 10, 230, 250)
     switchbox_pitch = 1
+    # As on the ECP5. With these, the regions that are thinned out are those where routing crawls.
     tracks = (100, 100)
     has_slow_wires = has_few_wires = True
 
@@ -76,6 +77,7 @@ class GowinChip(Chip):
         return _Lane(kind, *place, 1, 1, self.region(*place), number, shift)
 
     def _multiplier(self, x: int, y: int, number: int) -> Lane:
+        """A DSP block has two halves of two, and a name ends with both digits."""
         return self._block(DSP, x, y, f"{number:02b}", shift=1 + 2 * number)
 
     def slices(self, without: Collection[Place]) -> list[Slice]:

@@ -66,6 +66,11 @@ class GowinPacked(Packed):
             if name not in taken:
                 yield Group({name: "DFF"}, self._controls(name), stores=True)
 
+    def placeable(self) -> set[str]:
+        """The cells that are in a macro or a group. A 9 by 9 multiplier and a clock buffer are not."""
+        levels = (level for macro in self.macros for level in macro.levels)
+        return {name for bels in (*levels, *(group.bels for group in self.groups)) for name in bels}
+
     def rough_timing(self, cell: Cell) -> CellTiming:
         """That of speed grade C8/I7."""
         block = Block([pin for pin, bits in cell["connections"].items() if bits], ["CLK"])

@@ -41,7 +41,7 @@ def _untie_feedback(cells: dict[str, Cell]) -> None:
 
 
 def _flip_flops_last(cells: dict[str, Cell]) -> dict[str, Cell]:
-    """nextpnr seats cells in falling order of their names, and refuses a flip-flop before its adder."""
+    """nextpnr refuses a flip-flop before its adder. It seats cells by falling names, and "!" is the least."""
     return {f"!{name}" if cell["type"].startswith("DFF") else name: cell for name, cell in cells.items()}
 
 
@@ -70,13 +70,16 @@ class GowinNextpnr(Nextpnr):
         _widen_luts(top_of(design["modules"])["cells"])
         (job.folder / NETLIST).write_text(json.dumps(design), encoding="utf-8")
         if job.used.luts + job.used.ffs <= _MOST_FREE_CELLS:
-            return []  # The static placer does not know this family.
+            return []
         # Where the default router is still ripping up wires after half an hour, this one takes minutes.
         router = ["--router", "router2"]
-        return [*router, "--no-pack"] if self._place_whole(job) else router
+        if self._place_whole(job):
+            return [*router, "--no-pack"]
+        job.progress("placement: left to nextpnr, since some cells found no site; routing may take very long")
+        return router
 
     def _periphery(self, job: Job) -> dict[str, str]:
-        """The bels of the pads and the PLL, from a run without the rest. A packed netlist lacks the pins'."""
+        """The bels of the pads and the PLL, from a run without the rest. A packed netlist omits them."""
         design = json.loads((job.folder / NETLIST).read_bytes())
         top = top_of(design["modules"])
         top["cells"] = {name: cell for name, cell in top["cells"].items() if cell["type"] in _PERIPHERY}
@@ -91,10 +94,12 @@ class GowinNextpnr(Nextpnr):
         design = json.loads(self.packed_netlist(job))
         top = top_of(design["modules"])
         cells = {name: cell for name, cell in top["cells"].items() if cell["type"] not in _PLACEHOLDERS}
-        periphery = self._periphery(job)
-        bels = place(GowinPacked(cells), GowinChip(), job.seed, job.progress).bels
+        periphery, packed = self._periphery(job), GowinPacked(cells)
         # A packed netlist has lost which cells go together, so nextpnr can only take all places or none.
-        if cells.keys() - bels.keys() - periphery.keys():
+        if cells.keys() - periphery.keys() - packed.placeable():
+            return False
+        bels, seats = place(packed, GowinChip(), job.seed, job.progress)
+        if not seats:
             return False
         # nextpnr takes a pad's place only while it reads the netlist, and the logic's only afterwards.
         for name, cell in cells.items():
