@@ -56,6 +56,7 @@ DESIGNS = (
     _fastest("balanced", "xc7", "nexys_video", "digit-fold", 253, cores=2),
     _fastest("balanced", "xc7", "arty_a7_35", "digit-fold", 90),
     _fastest("balanced", "ecp5", "orangecrab", "word-serial", 28),
+    _fastest("balanced", "gowin", "tang_primer_20k", "word-serial", 48),
     _fastest("lightweight", "ice40", "icebreaker", "word-serial", 8),
     Design("balanced", "bn254", "ecp5"),
     *(Design("throughput", curve, "xcup") for curve in ("bls12-381", "bn254", "bn254n")),
@@ -80,7 +81,7 @@ VERIFIERS = (
     Design("balanced", "bls12-381", "ecp5", "ulx3s"),
     _fastest("balanced", "xc7", "arty_a7_35", "digit-fold", 90, entries="bls"),
     _fastest("balanced", "ecp5", "orangecrab", "word-serial", 28, entries="bls"),
-    Design("lightweight", "bls12-381", "gowin", "tang_primer_20k"),
+    _fastest("balanced", "gowin", "tang_primer_20k", "word-serial", 48, entries="bls"),
     _fastest("lightweight", "ice40", "icebreaker", "word-serial", 8, entries="bls"),
 )
 
