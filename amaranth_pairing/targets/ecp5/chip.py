@@ -37,9 +37,6 @@ class _Lane(Lane):
 
     number: int = 0
 
-    def tile(self, site: int) -> Place:
-        return self.column, self.row - site
-
     def bel(self, site: int, name: str) -> str:
         return f"{_tile_name(*self.tile(site))}/{name.format(self.number)}"
 

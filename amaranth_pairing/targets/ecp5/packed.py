@@ -86,7 +86,7 @@ class Ecp5Packed(Packed):
         roots = (name for name in self._of_type(_LUT) if (name, "OFX") in self.nets and name not in inner)
         wide = [*self._memories(), *(self._group(luts, len(luts)) for luts in map(self._multiplexed, roots))]
         yield from wide
-        taken = {name for macro in self.macros for level in macro.levels for name in level}
+        taken = self._in_macros()
         taken.update(name for group in wide for name in group.bels)
         yield from (self._group([name], 1) for name in self._of_type(_LUT) if name not in taken)
         for name in self._of_type(_FLIP_FLOP):

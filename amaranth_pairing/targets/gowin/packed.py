@@ -55,7 +55,7 @@ class GowinPacked(Packed):
                 yield Macro(RAM, [{name: "BSRAM"}])
 
     def _groups(self) -> Iterator[Group]:
-        taken = {name for macro in self.macros for level in macro.levels for name in level}
+        taken = self._in_macros()
         for lut in (name for name in self._of_type("LUT") if name not in taken):
             if register := self._registers.get(lut):
                 taken.add(register)
@@ -68,8 +68,7 @@ class GowinPacked(Packed):
 
     def placeable(self) -> set[str]:
         """The cells that are in a macro or a group. A 9 by 9 multiplier and a clock buffer are not."""
-        levels = (level for macro in self.macros for level in macro.levels)
-        return {name for bels in (*levels, *(group.bels for group in self.groups)) for name in bels}
+        return self._in_macros() | {name for group in self.groups for name in group.bels}
 
     def rough_timing(self, cell: Cell) -> CellTiming:
         """That of speed grade C8/I7."""

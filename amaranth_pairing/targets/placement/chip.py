@@ -44,8 +44,9 @@ class Lane(ABC):
     reach: int
     region: Region
 
-    @abstractmethod
-    def tile(self, site: int) -> Place: ...
+    def tile(self, site: int) -> Place:
+        """A family whose sites are not one to a row overrides this."""
+        return self.column, self.row - site
 
     @abstractmethod
     def bel(self, site: int, name: str) -> str:

@@ -66,6 +66,9 @@ class Packed(ABC):
     def rough_timing(self, cell: Cell) -> CellTiming:
         """About what nextpnr will say of a cell, if it is one that it times."""
 
+    def _in_macros(self) -> set[str]:
+        return {name for macro in self.macros for level in macro.levels for name in level}
+
     def _of_type(self, kind: str) -> list[str]:
         return [name for name, cell in self.cells.items() if cell["type"].startswith(kind)]
 

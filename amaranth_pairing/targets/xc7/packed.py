@@ -100,7 +100,7 @@ class Xc7Packed(Packed):
         return "CLK" in self.cells[name]["connections"]
 
     def _groups(self) -> Iterator[Group]:
-        taken = {name for macro in self.macros for level in macro.levels for name in level}
+        taken = self._in_macros()
         for members in self._whole_slices():
             members = [*members, *self._registers((name, "O6") for name in members)]
             taken.update(members)
